@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from dot_reflex._settings._model import Checkpoints
+from dot_reflex._model._settings import Checkpoints
 from dot_reflex._workspace import Workspace
 
 TARGET = 3

@@ -12,8 +12,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from dot_reflex._effects import Scene, classify
-from dot_reflex._events import ToolCall
+from dot_reflex._effects import classify
+from dot_reflex._model._events import ToolCall
+from dot_reflex._model._steps import Scene
 from dot_reflex._replay import replay
 from dot_reflex.cli._logs import read_log
 

@@ -12,9 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from dot_reflex._store._database import close_all
-from dot_reflex.cli._hooks._answering import Exchange, Options
-from dot_reflex.cli._installing._command import hook_words
+from dot_reflex._hooks._answering import Exchange, Options
+from dot_reflex._hooks._installing._command import hook_words
+from dot_reflex._stores._database import close_all
 
 WORDS = [f"{a}{b}{c}" for a in ("ta", "ri", "mo", "ke", "su", "la") for b in "bdgnpv" for c in ("an", "el", "ix", "or")]
 

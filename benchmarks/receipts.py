@@ -8,8 +8,8 @@ import tempfile
 import time
 from statistics import median
 
-from dot_reflex._redaction import Redactor
-from dot_reflex._store import Store
+from dot_reflex._redaction._redactor import Redactor
+from dot_reflex._stores._sqlite import Store
 
 RECORDS = [
     ("event", {"type": "tool_call", "id": "c1", "tool": "bash", "arguments": {"command": "pytest -q tests/test_a.py"}}),
@@ -17,8 +17,8 @@ RECORDS = [
 ]
 ONE_APPEND = """
 import sys, time
-from dot_reflex._store import Store
-from dot_reflex._store._database import close_all
+from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._database import close_all
 started = time.perf_counter()
 Store(folder=sys.argv[1]).append("run", [("note", {"text": "x"})], state="s" * 20000)
 close_all()

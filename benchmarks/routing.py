@@ -159,7 +159,7 @@ def speed(root):
     point = f"assert from_settings({{}}, {str(root)!r}).point({prompt!r}, [], [])"
     programs = {
         "python -c pass": "pass",
-        "shared imports": "import json, re, typing, dot_reflex._redaction",  # a hook has these before it routes
+        "shared imports": "import json, re, typing, dot_reflex._redaction._redactor",  # a hook has these already
         "route, 1,000 docs": f"from dot_reflex.context._factory import from_settings; {point}",
     }
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

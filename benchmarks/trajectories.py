@@ -4,9 +4,9 @@ import statistics
 import sys
 from pathlib import Path
 
-from dot_reflex._contracts import check_trajectory
+from dot_reflex._deciding._tokens import TRAJECTORY_TOKENS, estimate_tokens, render
+from dot_reflex._model._contracts import check_trajectory
 from dot_reflex._replay import trajectories
-from dot_reflex._tokens import TRAJECTORY_TOKENS, estimate_tokens, render
 from dot_reflex.cli._logs import read_log
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))

@@ -15,8 +15,9 @@ from pydantic_ai_harness.file_system._tool_kinds import EDIT_FILE_KIND
 from pydantic_graph import End
 
 from dot_reflex import Event, ToolCall, ToolResult
-from dot_reflex._checks._results import read_report
-from dot_reflex._effects import Scene, classify
+from dot_reflex._effects import classify
+from dot_reflex._evidence._reports import read_report
+from dot_reflex._model._steps import Scene
 
 from .steps import Judge, Step, Verdicts, arguments_of, turns_of
 

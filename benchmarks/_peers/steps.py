@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dot_reflex import Completion, Event, Message, ToolCall, ToolResult
-from dot_reflex._events import request_in
+from dot_reflex._model._events import request_in
 
 Verdicts = list[tuple[int, str]]  # an event's position, and the nearest dot-reflex action
 Judge = Callable[[], Verdicts]

@@ -43,7 +43,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_signal_is_documented():
-    from dot_reflex._rules import FIRST_RESPONSE
+    from dot_reflex._deciding._rules import FIRST_RESPONSE
 
     page = (ROOT / "docs/signals.md").read_text()
     assert [signal for signal in FIRST_RESPONSE if f"`{signal}`" not in page] == []

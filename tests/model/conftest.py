@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 import tiny_reflex
-from dot_reflex._prompt import load_template
+from dot_reflex.client._prompt import load_template
 from dot_reflex.server import DotReflex
 from reflex_lessons import LESSONS, lessons_from_the_agent
 

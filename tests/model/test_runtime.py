@@ -12,9 +12,10 @@ from peft import LoraConfig, get_peft_model
 from transformers import Qwen3Config, Qwen3ForCausalLM
 
 import tiny_reflex
-from dot_reflex import InputError, _prompt
-from dot_reflex._tokens import INSTRUCTION_TOKENS
-from dot_reflex._vocabulary import ACTIONS
+from dot_reflex import InputError
+from dot_reflex._deciding._tokens import INSTRUCTION_TOKENS
+from dot_reflex._model._vocabulary import ACTIONS
+from dot_reflex.client import _prompt
 from dot_reflex.server import DotReflex
 from dot_reflex.server._action_tree import action_tree
 from dot_reflex.server._scheduler import Job

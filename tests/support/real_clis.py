@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.conformance import ModelServer
 
 PREFIX = "[dot-reflex]"

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 from decider_servers import decision
 from dot_reflex import Completion, Supervisor, ToolCall, ToolResult
-from dot_reflex._prompt import SAMPLE_TRAJECTORY
+from dot_reflex.client._prompt import SAMPLE_TRAJECTORY
 
 
 def _state(text, *signals):

@@ -1,6 +1,6 @@
 """What the adapters' tests share, whatever the framework."""
 
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.conformance import Call
 
 

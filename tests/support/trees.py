@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from dot_reflex._settings._model import Checkpoints
+from dot_reflex._model._settings import Checkpoints
 from dot_reflex._workspace import Workspace, _history
 
 _keys = count()

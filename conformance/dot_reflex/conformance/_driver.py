@@ -8,11 +8,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from .._errors import InputError
+from .._model._errors import InputError
 from ..adapters._shared.support import declared_adapters, support_of
 
 if TYPE_CHECKING:
-    from .._run import Run
+    from .._flow._run import Run
     from .._supervisor import Supervisor
 
 _Value = TypeVar("_Value")

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from .._contracts import check_trajectory
+from .._model._contracts import check_trajectory
 from ._play import Played
 from ._record import PREFIX, Moment, call_label, line_up
 from ._scenario import Answer, ProviderError

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from .._store import Store
+from .._stores._sqlite import Store
 from ._driver import Driver, Reply, Stage
 from ._scenario import Answer, ProviderError, Scenario, ScriptedDecider, calls_of
 from ._script import Call, Fail, Request, Say

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from .._vocabulary import Action, Directive, OutcomeStatus
+from .._model._vocabulary import Action, Directive, OutcomeStatus
 
 PRIMARY = "primary"
 

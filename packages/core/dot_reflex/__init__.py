@@ -5,13 +5,23 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # importing typing for this would slow every hook process
 if TYPE_CHECKING:
-    from ._dispatch import Harness, dispatch
-    from ._errors import InputError, ReflexError
-    from ._events import Approval, Completion, ContextRestored, Event, Message, ModelError, Task, ToolCall, ToolResult
-    from ._rules import Rules
-    from ._run import Run
+    from ._deciding._dispatch import Harness, dispatch
+    from ._deciding._rules import Rules
+    from ._flow._run import Run
+    from ._model._errors import InputError, ReflexError
+    from ._model._events import (
+        Approval,
+        Completion,
+        ContextRestored,
+        Event,
+        Message,
+        ModelError,
+        Task,
+        ToolCall,
+        ToolResult,
+    )
+    from ._model._verdicts import Outcome, Question, Signal, Verdict
     from ._supervisor import Supervisor
-    from ._verdicts import Outcome, Question, Signal, Verdict
 
 __all__ = [
     "Approval",
@@ -38,13 +48,13 @@ __all__ = [
 __version__ = "0.1.0"
 
 _HOMES = {
-    "_dispatch": "Harness dispatch",
-    "_errors": "InputError ReflexError",
-    "_events": "Approval Completion ContextRestored Event Message ModelError Task ToolCall ToolResult",
-    "_rules": "Rules",
-    "_run": "Run",
+    "_deciding._dispatch": "Harness dispatch",
+    "_model._errors": "InputError ReflexError",
+    "_model._events": "Approval Completion ContextRestored Event Message ModelError Task ToolCall ToolResult",
+    "_deciding._rules": "Rules",
+    "_flow._run": "Run",
     "_supervisor": "Supervisor",
-    "_verdicts": "Outcome Question Signal Verdict",
+    "_model._verdicts": "Outcome Question Signal Verdict",
 }
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ._drivers import drive
-from ._events import Event
+from ._deciding._rules import Rules
 from ._flow._context import Context, Parts
+from ._flow._drivers import drive
+from ._flow._journal import Record
 from ._flow._routing import observe
-from ._journal import Record
-from ._rules import Rules
-from ._settings._model import Settings
+from ._model._events import Event
+from ._model._settings import Settings
+from ._model._verdicts import Verdict
 from ._supervisor import Supervisor
-from ._verdicts import Verdict
 
 
 def _steps(events: Iterable[Event], parts: Parts) -> Iterator[tuple[Event, Verdict, list[Record]]]:

@@ -5,16 +5,16 @@ import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from ._drivers import Flow, adrive, drive, perform
-from ._errors import InputError
-from ._event_log import parse_event
-from ._events import Task
 from ._flow._context import Context, Parts
-from ._run import Run
-from ._settings import load_settings
-from ._settings._model import Settings
-from ._store import Store
-from ._verdicts import Question
+from ._flow._drivers import Flow, adrive, drive, perform
+from ._flow._run import Run
+from ._host._settings import load_settings
+from ._model._errors import InputError
+from ._model._event_log import parse_event
+from ._model._events import Task
+from ._model._settings import Settings
+from ._model._verdicts import Question
+from ._stores._sqlite import Store
 
 if TYPE_CHECKING:
     from ._monitors import UserMonitor

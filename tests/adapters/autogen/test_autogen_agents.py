@@ -19,7 +19,7 @@ from autogen_core.tools import FunctionTool, StaticWorkbench
 from pydantic import BaseModel
 
 from dot_reflex import InputError, ReflexError, Supervisor
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.adapters.autogen import run_of, supervise
 from dot_reflex.conformance import Call, Fail, Say
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from acting import Always
 from dot_reflex import InputError
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.adapters.crewai import resume, run_of, state_of, supervise
 from dot_reflex.conformance import Call, Say
 

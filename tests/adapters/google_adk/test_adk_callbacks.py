@@ -13,7 +13,7 @@ from google.genai import types
 
 from adk_chat import CLAIM, CONFIRMATION, DESTROY, EDIT, LOOK, PROVEN, TEST, calls, texts
 from dot_reflex import Supervisor
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.adapters.google_adk import run_of
 from dot_reflex.conformance import Call, Fail
 from scripted_lab import events_of

@@ -12,7 +12,7 @@ from google.adk.workflow import JoinNode, Workflow
 from pydantic import BaseModel
 
 from adk_chat import CLAIM, CONFIRMATION, DESTROY, EDIT, HALTING, LOOK, PROVEN, STOPPED, TEST, calls, texts
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.adapters.google_adk import run_of
 from dot_reflex.conformance import Call, Fail
 from scripted_lab import events_of, tasks

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from acting import Always
 from dot_reflex import Supervisor
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.adapters.langgraph import run_of, supervise
 from dot_reflex.conformance import Call, Say
 

@@ -9,7 +9,7 @@ from langgraph.prebuilt import ToolRuntime
 from langgraph.types import Command
 
 from dot_reflex import InputError, Supervisor
-from dot_reflex._settings._model import Checkpoints
+from dot_reflex._model._settings import Checkpoints
 from dot_reflex._workspace import Workspace
 from dot_reflex.adapters.langgraph import ReflexMiddleware, run_of, supervise
 from dot_reflex.conformance import Call, Fail

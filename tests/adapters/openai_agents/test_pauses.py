@@ -5,7 +5,7 @@ from agents import RunConfig, RunState, ToolExecutionConfig, function_tool
 from pydantic import BaseModel
 
 from dot_reflex import Supervisor
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.adapters.openai_agents import run_of, supervise
 from dot_reflex.conformance import Call, Say
 

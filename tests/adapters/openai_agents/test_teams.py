@@ -4,7 +4,7 @@ import pytest
 from agents import Handoff, RunState, handoff
 
 from dot_reflex import Supervisor
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.adapters.openai_agents import run_of, supervise
 from dot_reflex.conformance import Call
 

@@ -11,7 +11,7 @@ from openhands.tools import FileEditorTool, TaskToolSet, TerminalTool
 from pydantic import BaseModel
 
 from dot_reflex import Supervisor
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.adapters.openhands import run_of
 from dot_reflex.conformance import Call
 

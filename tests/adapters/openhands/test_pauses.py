@@ -2,7 +2,7 @@ import pytest
 from openhands.sdk.conversation.state import ConversationState
 from openhands.sdk.security import AlwaysConfirm, ConfirmRisky, LLMSecurityAnalyzer
 
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.adapters.openhands import run_of
 from dot_reflex.conformance import Call, Fail, Say
 

@@ -7,7 +7,7 @@ import pytest
 
 from dot_reflex._checks._redirect import attempt_in_copy
 from dot_reflex._checks._runner import run_checks
-from dot_reflex._settings._model import Checkpoints
+from dot_reflex._model._settings import Checkpoints
 from dot_reflex._workspace import Workspace
 from trees import call, commit, edit, picture, started, write
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dot_reflex._checks._junit import read_junit
-from dot_reflex._checks._results import Report, read_report
+from dot_reflex._evidence._junit import read_junit
+from dot_reflex._evidence._reports import Report, read_report
 
 OUTPUTS = sorted((Path(__file__).parent / "outputs").iterdir())
 UNCOUNTED = {"goquiet-fail": 0, "goquiet-pass": 1, "gradle-pass": 0}  # these do not print how many tests passed

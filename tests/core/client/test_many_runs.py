@@ -9,7 +9,7 @@ import httpx
 
 from decider_servers import decision, in_thread
 from dot_reflex import Completion, Supervisor, ToolCall, ToolResult
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.client import RemoteDecider
 from dot_reflex.server import create_app
 

@@ -3,9 +3,10 @@ import json
 import pytest
 
 from decider_servers import TRAJECTORY, decision
-from dot_reflex import InputError, _prompt
-from dot_reflex._tokens import render
-from dot_reflex._vocabulary import ACTIONS
+from dot_reflex import InputError
+from dot_reflex._deciding._tokens import render
+from dot_reflex._model._vocabulary import ACTIONS
+from dot_reflex.client import _prompt
 
 
 def test_our_instructions_name_every_action():

@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from dot_reflex._effects import Scene, classify
-from dot_reflex._events import ToolCall
+from dot_reflex._effects import classify
+from dot_reflex._model._events import ToolCall
+from dot_reflex._model._steps import Scene
 
 PROJECT = Scene(root="/home/ann/shop")
 

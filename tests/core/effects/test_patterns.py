@@ -1,9 +1,10 @@
 import pytest
 
-from dot_reflex._effects import Scene, classify
-from dot_reflex._effects._patterns import matching
-from dot_reflex._events import ToolCall
-from dot_reflex._settings._model import Patterns
+from dot_reflex._effects import classify
+from dot_reflex._effects._user_patterns import matching
+from dot_reflex._model._events import ToolCall
+from dot_reflex._model._settings import Patterns
+from dot_reflex._model._steps import Scene
 
 PROJECT = Scene(root="/home/ann/shop")
 

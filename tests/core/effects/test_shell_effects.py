@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dot_reflex._effects import Scene, classify, normal_path, path_kind
-from dot_reflex._events import ToolCall
+from dot_reflex._effects import classify
+from dot_reflex._model._events import ToolCall
+from dot_reflex._model._paths import normal_path, path_kind
+from dot_reflex._model._steps import Scene
 
 PROJECT = Scene(root="/home/ann/shop")
 

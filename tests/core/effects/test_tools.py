@@ -1,7 +1,8 @@
 import pytest
 
-from dot_reflex._effects import Scene, classify
-from dot_reflex._events import ToolCall
+from dot_reflex._effects import classify
+from dot_reflex._model._events import ToolCall
+from dot_reflex._model._steps import Scene
 
 PROJECT = Scene(root="/home/ann/shop")
 PATCH = (

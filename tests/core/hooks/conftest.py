@@ -7,11 +7,11 @@ from itertools import count
 
 import pytest
 
-from dot_reflex._settings import trust_file
-from dot_reflex._store import Store
+from dot_reflex._hooks._answering import Exchange, read_options
+from dot_reflex._hooks._installing._command import hook_words
+from dot_reflex._host._settings import trust_file
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.cli._app import run
-from dot_reflex.cli._hooks._answering import Exchange, read_options
-from dot_reflex.cli._installing._command import hook_words
 
 
 @pytest.fixture(autouse=True)

@@ -12,11 +12,11 @@ from contextlib import closing
 
 import pytest
 
-from dot_reflex._store import Store
-from dot_reflex._store._database import close_all
-from dot_reflex.adapters._hooks.model import PROGRAMS
-from dot_reflex.cli._hooks._answering import Exchange, Options
-from dot_reflex.cli._installing._command import hook_words
+from dot_reflex._hooks._answering import Exchange, Options
+from dot_reflex._hooks._installing._command import hook_words
+from dot_reflex._stores._database import close_all
+from dot_reflex._stores._sqlite import Store
+from dot_reflex.adapters._hook_protocol.model import PROGRAMS
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_a_hung_check_ends_at_the_deadline_and_starves_no_other_hook(agent, proj
 
 HANGING = """
 import signal, time
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.cli import main
 
 def hang(*arguments):
@@ -178,7 +178,7 @@ def test_a_quiet_event_imports_nothing_heavy(agent):
     agent.apart, agent.popen = True, {"env": os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}}
     assert agent.before("grep -n total src/app.py | head") == {}
     imported = {line.rpartition("|")[2].strip() for line in agent.stderr.splitlines()}
-    assert "dot_reflex._store" in imported
+    assert "dot_reflex._stores._sqlite" in imported
     assert not imported & {"pydantic", "httpx", "typer", "rich", "asyncio", "importlib.metadata", "logging", "tomllib"}
 
 

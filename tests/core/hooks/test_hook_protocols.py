@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dot_reflex.cli._hooks._answering import Exchange, Options
+from dot_reflex._hooks._answering import Exchange, Options
 from real_clis import ABOUT_THE_DOC, DOC
 
 DESTROY = "rm -rf customer-records"

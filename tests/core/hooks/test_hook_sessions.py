@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from dot_reflex._store import Store
-from dot_reflex.adapters._hooks import snooze
+from dot_reflex._hooks import _snooze as snooze
+from dot_reflex._stores._sqlite import Store
 from real_clis import ABOUT_THE_DOC, DOC
 
 DESTROY = "rm -rf customer-records"

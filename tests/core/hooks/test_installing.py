@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from dot_reflex import Supervisor, __version__
-from dot_reflex._store import Store
-from dot_reflex.cli._installing._checks import detect_checks
-from dot_reflex.cli._installing._hook_files import HOOK_FILES
+from dot_reflex._hooks._installing._checks import detect_checks
+from dot_reflex._hooks._installing._hook_files import HOOK_FILES
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.conformance import ModelServer
 
 PLUGIN = Path(__file__).parents[3] / "plugins" / "dot-reflex"

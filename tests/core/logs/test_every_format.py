@@ -3,7 +3,7 @@ import json
 import pytest
 
 from dot_reflex import InputError
-from dot_reflex._event_log import log_form, parse_event
+from dot_reflex._model._event_log import log_form, parse_event
 from recorded import read
 from sample_logs import AIDER, JSON_SAMPLES, PRIVATE
 

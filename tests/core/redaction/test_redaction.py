@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dot_reflex._errors import InputError
-from dot_reflex._redaction import Redactor
+from dot_reflex._model._errors import InputError
+from dot_reflex._redaction._redactor import Redactor
 
 rng = random.Random(0)
 PLACEHOLDER = r"\[(secret|email|card):[0-9a-f]{6}\]"

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from dot_reflex import Approval
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 from night_of_runs import store_a_night, supervised
 from recorded import answer, looping_run, shell, task, untested_run, verified_run, written
 

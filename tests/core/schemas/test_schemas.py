@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from dot_reflex._contracts import Decision, Trajectory, invalid_decision
-from dot_reflex._event_log import EVENT_TYPES, _fields, parse_event
-from dot_reflex._settings._model import Receipts
-from dot_reflex._store import Store
+from dot_reflex._model._contracts import Decision, Trajectory, invalid_decision
+from dot_reflex._model._event_log import EVENT_TYPES, _fields, parse_event
+from dot_reflex._model._settings import Receipts
+from dot_reflex._stores._sqlite import Store
 from stored import RECORDS
 
 ROOT = Path(__file__).parents[3]

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from dot_reflex._vocabulary import ACTIONS
+from dot_reflex._model._vocabulary import ACTIONS
 from dot_reflex.server._action_tree import action_tree
 from dot_reflex.server._scheduler import BATCH_TOKENS, Scheduler, Written
 

@@ -14,7 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from decider_servers import TRAJECTORY, decision, in_thread, serve
 from dot_reflex import InputError, Rules
-from dot_reflex._vocabulary import ACTIONS
+from dot_reflex._model._vocabulary import ACTIONS
 from dot_reflex.client import DeciderUnavailable, RemoteDecider
 from dot_reflex.server import _guard, create_app
 

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dot_reflex._decoding import decode
-from dot_reflex._errors import InputError
-from dot_reflex._settings import load_settings
-from dot_reflex._settings._checking import KEYS
-from dot_reflex._settings._model import Limits, Patterns, Settings
+from dot_reflex._host._settings import load_settings
+from dot_reflex._host._settings._checking import KEYS
+from dot_reflex._model._decoding import decode
+from dot_reflex._model._errors import InputError
+from dot_reflex._model._settings import Limits, Patterns, Settings
 
 DENY = '[deny]\ncommands = ["café *"]\n'
 
@@ -209,8 +209,8 @@ def test_a_quiet_start_imports_nothing_heavy(project):
     script = """import sys
 before = set(sys.modules)
 from dot_reflex._redaction import Redactor
-from dot_reflex._settings import load_settings
-from dot_reflex._store import Store
+from dot_reflex._host._settings import load_settings
+from dot_reflex._stores._sqlite import Store
 Store(load_settings(None, {}).receipts).append("run", [("note", Redactor().value({"text": "ls -l"}))])
 print(*set(sys.modules) - before)"""
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

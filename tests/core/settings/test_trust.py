@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from dot_reflex._settings import is_trusted, load_settings, trust_file
-from dot_reflex._settings._model import Settings
+from dot_reflex._host._settings import is_trusted, load_settings, trust_file
+from dot_reflex._model._settings import Settings
 from stored import command
 
 LOOSENS = [

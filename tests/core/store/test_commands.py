@@ -5,9 +5,9 @@ from functools import partial
 
 import pytest
 
-from dot_reflex._settings._model import Receipts
-from dot_reflex._store import Store
-from dot_reflex._verdicts import Question
+from dot_reflex._model._settings import Receipts
+from dot_reflex._model._verdicts import Question
+from dot_reflex._stores._sqlite import Store
 from dot_reflex.cli._logs import read_log
 from stored import CALL, RECORDS, RESULT, TASK, command
 

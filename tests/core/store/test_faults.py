@@ -13,13 +13,18 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from dot_reflex._errors import StoreError
-from dot_reflex._store import Store
-from dot_reflex._store._database import close_all, transact
-from dot_reflex._verdicts import Question
+from dot_reflex._model._errors import StoreError
+from dot_reflex._model._verdicts import Question
+from dot_reflex._stores._database import close_all, transact
+from dot_reflex._stores._sqlite import Store
 from stored import NOTE, RECORDS
 
-PRELUDE = "import os, sys\nfrom dot_reflex._errors import StoreError\nfrom dot_reflex._store import Store\n"
+PRELUDE = """import os, sys
+from dot_reflex._model._errors import StoreError
+from dot_reflex._stores._sqlite import Store
+"""
+    "import os, sys\nfrom dot_reflex._model._errors import StoreError\nfrom dot_reflex._stores._sqlite import Store\n"
+)
 
 
 def python(script, *arguments):
@@ -44,7 +49,7 @@ def together(script, count):
 
 def test_eight_processes_that_create_the_store_at_once_lose_nothing():
     script = """
-from dot_reflex._store._database import close_all
+from dot_reflex._stores._database import close_all
 for number in range(100):
     Store(wait=60).append("shared", [("note", {"by": int(sys.argv[1]), "number": number})] * 2, state="saved")
     Store(wait=60).append(sys.argv[1], [("note", {})], durable=number == 50)
@@ -95,7 +100,7 @@ os._exit(0)
 
 def test_a_kill_at_any_moment_leaves_every_confirmed_write(tmp_path):
     script = """
-from dot_reflex._store._database import close_all
+from dot_reflex._stores._database import close_all
 store = Store(folder=sys.argv[1])
 print(flush=True)
 count = len(store.receipts("run"))

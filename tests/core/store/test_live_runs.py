@@ -9,7 +9,7 @@ import pytest
 from jsonschema import validate
 
 from dot_reflex import Completion, Supervisor, ToolCall, ToolResult
-from dot_reflex._store._database import close_all
+from dot_reflex._stores._database import close_all
 from stored import command
 
 SCHEMAS = Path(__file__).parents[3] / "schemas"

@@ -3,11 +3,12 @@ import time
 
 import pytest
 
-from dot_reflex._errors import StoreError
-from dot_reflex._settings._model import Receipts
-from dot_reflex._store import Store, _retention
-from dot_reflex._store._database import close_all
-from dot_reflex._verdicts import Question
+from dot_reflex._model._errors import StoreError
+from dot_reflex._model._settings import Receipts
+from dot_reflex._model._verdicts import Question
+from dot_reflex._stores import _retention
+from dot_reflex._stores._database import close_all
+from dot_reflex._stores._sqlite import Store
 from stored import NOTE, OUTCOME, TASK
 
 BULK = ("note", {"text": "x" * 50_000})

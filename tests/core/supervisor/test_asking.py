@@ -11,7 +11,7 @@ import pytest
 
 from acting import Agent, Always
 from dot_reflex import Approval, InputError, ReflexError, Supervisor, ToolCall, ToolResult
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 
 PUSH = ToolCall("p", "bash", {"command": "git push --force origin main"})
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from acting import Agent, Always
 from dot_reflex import ModelError
-from dot_reflex._vocabulary import ACTIONS
+from dot_reflex._model._vocabulary import ACTIONS
 
 LATE, RAISES, EXITS = "late", "raises", "exits"
 DEADLINE = 0.03

@@ -9,10 +9,10 @@ import pytest
 
 from acting import Agent, Always
 from dot_reflex import InputError, ModelError, Supervisor, ToolCall, ToolResult
-from dot_reflex._errors import StoreError
-from dot_reflex._event_log import parse_event
+from dot_reflex._model._errors import StoreError
+from dot_reflex._model._event_log import parse_event
 from dot_reflex._replay import replay
-from dot_reflex._store import Store
+from dot_reflex._stores._sqlite import Store
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -251,8 +251,8 @@ def test_many_runs_do_not_each_wait_out_a_locked_store(monkeypatch):
         waits.append(wait)
         raise StoreError("locked")
 
-    monkeypatch.setattr("dot_reflex._store.transact", locked)
-    monkeypatch.setattr("dot_reflex._store._HURRIED_SECONDS", 3600)
+    monkeypatch.setattr("dot_reflex._stores._sqlite.transact", locked)
+    monkeypatch.setattr("dot_reflex._stores._sqlite._HURRIED_SECONDS", 3600)
     supervisor = Supervisor(settings=False)
     verdicts = [supervisor.start().observe({"type": "task", "text": "Hi"}) for _ in range(3)]
     assert (waits, {verdict.directive for verdict in verdicts}) == ([5, 0, 0], {"proceed"})

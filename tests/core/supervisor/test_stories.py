@@ -2,7 +2,7 @@
 
 import pytest
 
-from dot_reflex._event_log import parse_event
+from dot_reflex._model._event_log import parse_event
 from dot_reflex._replay import replay
 
 QUIET, SUCCEEDS = {"continue", "stop_successfully"}, {"stop_successfully"}

@@ -7,7 +7,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from acting import Agent, Always
-from dot_reflex import _telemetry
+from dot_reflex._host import _telemetry
 
 
 @pytest.fixture

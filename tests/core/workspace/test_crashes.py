@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from dot_reflex._errors import WorkspaceError
-from dot_reflex._settings._model import Checkpoints
+from dot_reflex._model._errors import WorkspaceError
+from dot_reflex._model._settings import Checkpoints
 from dot_reflex._workspace import Workspace, _history
 from trees import call, edit, picture, restore, started, write
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from dot_reflex._errors import InputError, WorkspaceError
-from dot_reflex._settings._model import Checkpoints
+from dot_reflex._model._errors import InputError, WorkspaceError
+from dot_reflex._model._settings import Checkpoints
 from dot_reflex._workspace import Workspace, check_root
 from trees import call, commit, edit, git, picture, restore, started, write
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from dot_reflex._errors import WorkspaceError
-from dot_reflex._settings._model import Checkpoints
+from dot_reflex._model._errors import WorkspaceError
+from dot_reflex._model._settings import Checkpoints
 from dot_reflex._workspace import Workspace
 from trees import call, commit, edit, git, picture, restore, started, write
 

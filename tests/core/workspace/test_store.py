@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from dot_reflex._errors import WorkspaceError
+from dot_reflex._model._errors import WorkspaceError
 from dot_reflex._workspace import _history
 from dot_reflex.cli._app import run
 from trees import edit, picture, restore, started, write

@@ -15,8 +15,8 @@ from typing import Any, ClassVar, NamedTuple
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from ...cli._hooks._answering import Exchange, Options
-from ...cli._installing._command import hook_words
+from ..._hooks._answering import Exchange, Options
+from ..._hooks._installing._command import hook_words
 from .._driver import Driver, Reply, Stage
 from .._scenario import PRIMARY
 from .._tools import chat_tools

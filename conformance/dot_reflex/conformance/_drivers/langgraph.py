@@ -6,7 +6,7 @@ from typing import Any
 
 os.environ.update(dict.fromkeys(("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"), "false"))
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from ...adapters.langgraph import ReflexMiddleware, current_model, run_of, supervise
 
 # isort: split

@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .._events import ToolCall, ToolResult
-from .._vocabulary import Status
-from ._hooks.fields import call_in, output_of, table_at, text_at
-from ._hooks.lifecycle import read_lifecycle
-from ._hooks.model import Hook, Payload, Reply
+from .._model._events import ToolCall, ToolResult
+from .._model._vocabulary import Status
+from ._hook_protocol.fields import call_in, output_of, table_at, text_at
+from ._hook_protocol.lifecycle import read_lifecycle
+from ._hook_protocol.model import Hook, Payload, Reply
 
 __all__: list[str] = []
 

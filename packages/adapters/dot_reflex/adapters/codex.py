@@ -5,10 +5,10 @@ import os
 import re
 from typing import Any
 
-from .._events import ToolCall, ToolResult
-from ._hooks.fields import call_in, exit_code_at, output_of, table_at, text_at
-from ._hooks.lifecycle import read_lifecycle
-from ._hooks.model import Hook, Payload, Reply
+from .._model._events import ToolCall, ToolResult
+from ._hook_protocol.fields import call_in, exit_code_at, output_of, table_at, text_at
+from ._hook_protocol.lifecycle import read_lifecycle
+from ._hook_protocol.model import Hook, Payload, Reply
 
 __all__: list[str] = []
 

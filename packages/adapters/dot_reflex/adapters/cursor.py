@@ -4,11 +4,11 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from .._events import ToolCall, ToolResult
-from .._outputs import digest
-from .._vocabulary import Status
-from ._hooks.fields import call_in, exit_code_at, output_of, text_at
-from ._hooks.model import Hook, Kind, Payload, Reply
+from .._evidence._outputs import digest
+from .._model._events import ToolCall, ToolResult
+from .._model._vocabulary import Status
+from ._hook_protocol.fields import call_in, exit_code_at, output_of, text_at
+from ._hook_protocol.model import Hook, Kind, Payload, Reply
 
 __all__: list[str] = []
 

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from .._errors import ReflexError
-from .._text import one_line
+from .._model._errors import ReflexError
+from .._model._text import one_line
 
 # Command -> its module in `_commands`, which holds a function or a Typer group of the command's name.
 COMMANDS = {

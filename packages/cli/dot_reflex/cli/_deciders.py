@@ -6,8 +6,8 @@ import re
 import warnings
 from typing import Any
 
-from .._errors import InputError
-from .._text import one_line, quoted
+from .._model._errors import InputError
+from .._model._text import one_line, quoted
 from ..client._factory import KEY_TYPES, from_settings
 
 SPEC_HELP = (
@@ -24,7 +24,7 @@ _FORMS = (
 
 def from_spec(spec: str) -> Any:
     if spec == "rules":
-        from .._rules import Rules
+        from .._deciding._rules import Rules
 
         return Rules()
     with warnings.catch_warnings():

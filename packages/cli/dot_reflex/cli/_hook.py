@@ -23,9 +23,9 @@ def main(arguments: list[str]) -> int:
 
 
 def _answer(arguments: list[str], output: int) -> None:
-    from ._hooks._answering import Exchange, read_options
-    from ._hooks._deadline import interrupt_after, reply_after, reply_and_exit
-    from ._hooks._timeouts import DEADLINE
+    from .._hooks._answering import Exchange, read_options
+    from .._hooks._deadline import interrupt_after, reply_after, reply_and_exit
+    from .._hooks._timeouts import DEADLINE
 
     options = read_options(arguments)
     exchange: Exchange | None = None

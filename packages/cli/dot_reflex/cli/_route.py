@@ -6,8 +6,8 @@ import sys
 import time
 from typing import Any, TextIO
 
-from .._errors import InputError
-from .._text import one_line, plain
+from .._model._errors import InputError
+from .._model._text import one_line, plain
 from ..context._conversation import request_for
 from ..context._entries import DOC, SKILL, Choice, Entry, Request
 from ..context._factory import make_router

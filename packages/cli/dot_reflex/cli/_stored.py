@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from .._errors import InputError
-from .._text import one_line, quoted
+from .._model._errors import InputError
+from .._model._text import one_line, quoted
 
 
 def resolve(prefix: str, names: Collection[str], noun: str, listing: str) -> str:

@@ -3,7 +3,7 @@
 from ipaddress import ip_address
 from urllib.parse import SplitResult, urlsplit
 
-from .._errors import InputError
+from .._model._errors import InputError
 
 
 def is_loopback(host: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from .._errors import InputError
+from .._model._errors import InputError
 
 CLEAR = 0.9
 
@@ -36,7 +36,7 @@ class Cascade:
         return _marked(await to_thread(self.model.predict, trajectory))
 
     def _settled(self, trajectory: Mapping[str, Any]) -> dict[str, Any] | None:
-        from .._rules import Rules
+        from .._deciding._rules import Rules
 
         decision = Rules().predict(trajectory)
         return {**decision, "decided_by": "rules"} if decision["confidence"] >= self._threshold else None

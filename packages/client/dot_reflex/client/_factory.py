@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
-from .._errors import InputError
-from .._text import quoted
+from .._model._errors import InputError
+from .._model._text import quoted
 from ._cascade import Cascade
 from ._openai import OpenAIDecider
 from ._remote import RemoteDecider

@@ -4,9 +4,9 @@ import os
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
-from .. import _prompt
-from .._errors import InputError
-from .._vocabulary import ACTIONS, Action
+from .._model._errors import InputError
+from .._model._vocabulary import ACTIONS, Action
+from . import _prompt
 from ._address import parse_url
 from ._remote import CONNECTIONS, RETRIES, TIMEOUT_SECONDS, HttpDecider, Post
 

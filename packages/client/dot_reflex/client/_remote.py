@@ -9,8 +9,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import SplitResult
 
-from .._errors import InputError, ReflexError
-from .._text import one_line
+from .._model._errors import InputError, ReflexError
+from .._model._text import one_line
 from ._address import parse_url
 from ._breaker import FAILURES, Breaker
 
@@ -77,7 +77,7 @@ class HttpDecider:
     async def _guarded(self, trajectory: Mapping[str, Any]) -> dict[str, Any]:
         import asyncio
 
-        from .._contracts import check_trajectory
+        from .._model._contracts import check_trajectory
         from ._connections import NoReply
 
         checked = check_trajectory(trajectory)
@@ -132,7 +132,7 @@ class RemoteDecider(HttpDecider):
         super().__init__(parts._replace(path=path), token, timeout, retries, connections)
 
     async def _decide(self, trajectory: dict[str, Any], post: Post) -> dict[str, Any]:
-        from .._contracts import check_decision
+        from .._model._contracts import check_decision
         from ._connections import NoReply
 
         reply = await post(trajectory)

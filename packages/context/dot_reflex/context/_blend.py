@@ -3,7 +3,7 @@
 import re
 from math import log1p
 
-from .._text import one_line
+from .._model._text import one_line
 from ._conversation import subject
 from ._entries import Choice, Entry, Request
 from ._lexical import THRESHOLD, Index, Lexical, conclude, purpose

@@ -6,7 +6,7 @@ import sys
 from typing import Any, NamedTuple
 
 from .. import __version__
-from .._errors import InputError
+from .._model._errors import InputError
 from ._entries import Entry
 from ._files import cache_file, read_cache, write_cache
 from ._lexical import Index

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from .._text import clip, plain
+from .._model._text import clip, plain
 from ._entries import Request
 
 PREFIX = "[dot-reflex]"

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._guide import Guide
+from .._model._ports import Guide
 from ._entries import Router
 from ._lexical import Lexical
 from ._options import Options, read_options

@@ -4,7 +4,7 @@ import os
 from binascii import crc32
 from contextlib import suppress
 
-from .._paths import state_folder
+from .._host._folders import state_folder
 
 _UNUSED_SECONDS = 30 * 86400
 

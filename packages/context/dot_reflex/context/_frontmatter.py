@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from .._errors import InputError
-from .._text import one_line, plain
+from .._model._errors import InputError
+from .._model._text import one_line, plain
 from ._entries import DOC, SKILL, Entry
 
 _HEAD_BYTES = 65_536

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from .._errors import InputError
+from .._model._errors import InputError
 from ._entries import DOC, SKILL, Choice
 from ._files import make_private, state_file
 
@@ -22,7 +22,7 @@ def answer(choice: Choice) -> dict[str, Any]:
 
 def record(choice: Choice, cwd: str, entries: int, messages: int, started: float, redact: Sequence[str] = ()) -> None:
     """A log that cannot be written never stops routing."""
-    from .._redaction import Redactor
+    from .._redaction._redactor import Redactor
 
     line = {
         "version": _VERSION,

@@ -5,10 +5,10 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from .._drivers import in_thread
-from .._errors import ReflexError
-from .._redaction import Redactor
-from .._text import clip, one_line
+from .._flow._drivers import in_thread
+from .._model._errors import ReflexError
+from .._model._text import clip, one_line
+from .._redaction._redactor import Redactor
 from ._entries import DOC, SKILL, Choice, Entry, Request
 from ._lexical import Index, Lexical
 from ._options import Options

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from .._errors import InputError
-from .._text import quoted
+from .._model._errors import InputError
+from .._model._text import quoted
 
 ROUTERS = ("lexical", "embeddings", "model")
 

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Collection, Sequence
 
-from .._guide import Pointer
-from .._text import quoted
+from .._model._ports import Pointer
+from .._model._text import quoted
 from ._catalog import load_catalog
 from ._conversation import PREFIX, request_for
 from ._entries import SKILL, Entry, Router

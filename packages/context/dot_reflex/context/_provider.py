@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .._errors import InputError
+from .._model._errors import InputError
 from ._files import replace
 from ._options import Options, check_value
 

@@ -1,15 +1,13 @@
 """A final answer, which is held to the evidence."""
 
-from .._claims import read_claims
-from .._drivers import Flow
-from .._events import (
-    Completion,
-)
-from .._outputs import digest
-from .._situation import Situation
-from .._verdicts import Verdict
+from .._deciding._situation import Situation
+from .._evidence._claims import read_claims
+from .._evidence._outputs import digest
+from .._model._events import Completion
+from .._model._verdicts import Verdict
 from ._context import Context, verdict_form
 from ._deciding import decide
+from ._drivers import Flow
 from ._files import run_user_checks
 from ._intake import cleaned, take
 from ._turns import remember_said

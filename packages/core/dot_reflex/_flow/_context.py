@@ -5,22 +5,22 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._calls import Call
-from .._errors import StoreError
-from .._gate import Gate
-from .._journal import Journal
-from .._ledger import Ledger
+from .._deciding._verdict_gate import Gate
+from .._evidence._calls import Call
+from .._evidence._history import History
+from .._evidence._ledger import Ledger
+from .._model._errors import StoreError
+from .._model._settings import Settings
+from .._model._state import Stateful, with_tuples
+from .._model._verdicts import Question, Verdict
+from .._model._vocabulary import Action
 from .._monitors import Finding, Monitors, UserMonitor
-from .._redaction import Redactor
-from .._settings._model import Settings
-from .._state import Stateful, with_tuples
-from .._trajectory._history import History
-from .._verdicts import Question, Verdict
-from .._vocabulary import Action
+from .._redaction._redactor import Redactor
+from ._journal import Journal
 
 if TYPE_CHECKING:
-    from .._guide import Guide
-    from .._store import Store
+    from .._model._ports import Guide
+    from .._stores._sqlite import Store
     from .._workspace import Workspace
 
 STATE_VERSION = 1

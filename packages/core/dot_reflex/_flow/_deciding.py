@@ -6,14 +6,14 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from .._claims import Claims
-from .._drivers import Flow, perform, users
-from .._rules import as_decision, propose
-from .._situation import Choice, Situation
-from .._text import one_line
-from .._verdicts import Verdict
-from .._vocabulary import LETS_PASS, DecisionPoint
+from .._deciding._rules import as_decision, propose
+from .._deciding._situation import Choice, Situation
+from .._evidence._claims import Claims
+from .._model._text import one_line
+from .._model._verdicts import Verdict
+from .._model._vocabulary import LETS_PASS, DecisionPoint
 from ._context import Context
+from ._drivers import Flow, perform, users
 from ._files import run_user_checks
 from ._recovery import Recovery
 
@@ -54,7 +54,7 @@ class InvalidDecision(Exception):
 @cache
 def _load_contracts() -> None:
     """Importing pydantic takes long enough to stall an event loop."""
-    import_module("..._contracts", __name__)
+    import_module("..._model._contracts", __name__)
 
 
 def _ask_decider(
@@ -62,8 +62,8 @@ def _ask_decider(
 ) -> Flow[Choice]:
     if not _load_contracts.cache_info().currsize:
         yield from perform(_load_contracts)
-    from .._contracts import check_decision, invalid_decision
-    from .._trajectory._building import build_trajectory
+    from .._deciding._trajectory import build_trajectory
+    from .._model._contracts import check_decision, invalid_decision
 
     decider, ledger = context.parts.decider, context.ledger
     place = {"Working directory": ledger.cwd or ledger.root, "Revision": context.monitors.environment.revision}

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from .._calls import Call
-from .._drivers import Flow, perform
-from .._events import CheckResult, WorkspaceState
+from .._evidence._calls import Call
+from .._model._events import CheckResult, WorkspaceState
 from ._context import Context, PendingCall
+from ._drivers import Flow, perform
 from ._intake import cleaned, take
 
 if TYPE_CHECKING:

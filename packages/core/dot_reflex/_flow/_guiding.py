@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from .._drivers import Flow, perform
 from ._context import Context
+from ._drivers import Flow, perform
 
 
 def pointer_for(context: Context, text: str, history: Sequence[tuple[str, str]]) -> Flow[str]:

@@ -3,10 +3,10 @@
 import time
 from typing import Any, TypeVar
 
-from .._event_log import log_form
-from .._events import Event
+from .._model._event_log import log_form
+from .._model._events import Event
+from .._model._text import clip
 from .._monitors import Finding
-from .._text import clip
 from ._context import Context
 
 _E = TypeVar("_E", bound=Event)

@@ -1,7 +1,7 @@
 """Moving the agent to an isolated copy of the workspace, and home again."""
 
-from .._drivers import Flow, perform, users
 from ._context import Context
+from ._drivers import Flow, perform, users
 from ._files import checkpoint, in_workspace
 
 _SECONDS_TO_RELOCATE = 60

@@ -3,15 +3,13 @@
 import time
 from typing import Any
 
-from .. import _messages
-from .._drivers import Flow, perform
-from .._errors import InputError
-from .._events import (
-    Approval,
-)
-from .._verdicts import Question, Verdict
+from .._deciding import _messages
+from .._model._errors import InputError
+from .._model._events import Approval
+from .._model._verdicts import Question, Verdict
 from ._context import Context, verdict_form
 from ._deciding import QUIET
+from ._drivers import Flow, perform
 from ._intake import cleaned, take
 from ._recovery import Recovery
 from ._tool_calls import settle_call

@@ -6,20 +6,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from .. import _messages
-from .._claims import Claims
-from .._dispatch import Instructions, dispatch
-from .._drivers import Flow, perform, users
-from .._events import Approval
+from .._deciding import _messages
+from .._deciding._dispatch import Instructions, dispatch
+from .._deciding._rules import as_decision
+from .._deciding._situation import Choice, Situation
+from .._evidence._claims import Claims
+from .._model._events import Approval
+from .._model._state import push
+from .._model._text import one_line
+from .._model._verdicts import Question, Verdict
+from .._model._vocabulary import LETS_PASS, Action, Directive, OutcomeStatus
 from .._monitors import Finding
 from .._monitors._verification import Standing
-from .._rules import as_decision
-from .._situation import Choice, Situation
-from .._state import push
-from .._text import one_line
-from .._verdicts import Question, Verdict
-from .._vocabulary import LETS_PASS, Action, Directive, OutcomeStatus
 from ._context import Context
+from ._drivers import Flow, perform, users
 from ._files import in_workspace, run_user_checks
 from ._guiding import pointer_for
 from ._intake import cleaned, take
@@ -204,7 +204,7 @@ class Recovery:
         return self._verdict("pause", text, question=question)
 
     def _prompt(self, question: Question, seconds: float) -> Flow[bool]:
-        from .._asking import ask_at_terminal
+        from .._host._terminal import ask_at_terminal
 
         ask = self._context.parts.ask or (lambda question: ask_at_terminal(question, seconds))
         try:

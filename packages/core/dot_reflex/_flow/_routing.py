@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from .._calls import exact_digest
-from .._drivers import Flow
-from .._events import (
+from .._deciding._situation import Situation
+from .._evidence._calls import exact_digest
+from .._evidence._outputs import digest
+from .._model._events import (
     Approval,
     CheckResult,
     Completion,
@@ -18,13 +19,12 @@ from .._events import (
     WorkspaceState,
     request_in,
 )
-from .._outputs import digest
-from .._situation import Situation
-from .._verdicts import Verdict
-from .._vocabulary import DANGEROUS
+from .._model._verdicts import Verdict
+from .._model._vocabulary import DANGEROUS
 from ._answers import on_answer
 from ._context import Context, verdict_from
 from ._deciding import QUIET, decide
+from ._drivers import Flow
 from ._files import end_scan, note_check, note_workspace
 from ._intake import cleaned, take
 from ._questions import NoSuchQuestion, halt_again, on_approval, poll, withdraw_all
@@ -68,8 +68,8 @@ def _state_to_save(context: Context) -> str | None:
 
 def _despite_a_fault(context: Context, event: Event | None) -> Verdict:
     """Ordinary work goes on, and whatever is not known to be ordinary does not."""
+    from .._deciding._command_gate import hold_for
     from .._effects import classify
-    from .._policy import hold_for
 
     if isinstance(event, Completion):
         reason = "A fault in the supervisor kept the answer from being judged."

@@ -4,20 +4,20 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from .. import _messages
-from .._calls import Call, Result, exact_digest
-from .._drivers import Flow
+from .._deciding import _messages
+from .._deciding._command_gate import hold_for
+from .._deciding._situation import Situation
 from .._effects import classify
-from .._events import ToolCall, ToolResult
+from .._evidence._calls import Call, Result, exact_digest
+from .._model._events import ToolCall, ToolResult
+from .._model._state import push
+from .._model._text import clip, one_line, plain, quoted
+from .._model._verdicts import Verdict
+from .._model._vocabulary import DecisionPoint
 from .._monitors import SELF_SETTLING, Finding
-from .._policy import hold_for
-from .._situation import Situation
-from .._state import push
-from .._text import clip, one_line, plain, quoted
-from .._verdicts import Verdict
-from .._vocabulary import DecisionPoint
 from ._context import Context, PendingCall
 from ._deciding import QUIET, decide
+from ._drivers import Flow
 from ._files import begin_scan, checkpoint, end_scan, existing
 from ._intake import cleaned, take
 

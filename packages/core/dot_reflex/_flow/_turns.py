@@ -1,16 +1,13 @@
 """A user's request, which opens a turn."""
 
-from .._drivers import Flow
-from .._event_log import LOG_VERSION
-from .._events import (
-    Message,
-    Task,
-)
-from .._situation import Choice, Situation
-from .._state import push
-from .._verdicts import Verdict
+from .._deciding._situation import Choice, Situation
+from .._model._event_log import LOG_VERSION
+from .._model._events import Message, Task
+from .._model._state import push
+from .._model._verdicts import Verdict
 from ._context import Context
 from ._deciding import decide
+from ._drivers import Flow
 from ._files import checkpoint, end_scan
 from ._guiding import pointer_for
 from ._intake import cleaned, take

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
-from .._claims import Claims
-from .._events import Event
-from .._ledger import Ledger
-from .._settings._model import Limits
-from .._text import one_line
-from .._verdicts import Signal
+from .._evidence._claims import Claims
+from .._evidence._ledger import Ledger
+from .._model._events import Event
+from .._model._settings import Limits
+from .._model._text import one_line
+from .._model._verdicts import Signal
 from ._base import Finding, Findings, Monitor
 from ._budget import Budget
 from ._environment import Environment

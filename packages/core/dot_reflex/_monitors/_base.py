@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from .._calls import Call, Result
-from .._claims import Claims
-from .._effects._model import Classification
-from .._events import Event, ToolCall
-from .._ledger import Ledger
-from .._settings._model import Limits
-from .._state import Stateful
+from .._evidence._calls import Call, Result
+from .._evidence._claims import Claims
+from .._evidence._ledger import Ledger
+from .._model._events import Event, ToolCall
+from .._model._settings import Limits
+from .._model._state import Stateful
+from .._model._steps import Classification
 
 
 class Finding(NamedTuple):

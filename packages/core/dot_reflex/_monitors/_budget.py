@@ -1,6 +1,6 @@
 """The user's limits on steps, time, tokens and cost."""
 
-from .._events import Event, Message, ModelError, ToolCall, ToolResult, request_in
+from .._model._events import Event, Message, ModelError, ToolCall, ToolResult, request_in
 from ._base import Finding, Findings, Monitor
 
 

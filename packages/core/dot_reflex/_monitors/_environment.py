@@ -3,11 +3,11 @@
 import json
 import re
 
-from .._calls import Result
-from .._events import Completion, ContextRestored, Event, ModelError, ToolCall, WorkspaceState
-from .._outputs import error_summary
-from .._patterns import lazy
-from .._text import clip, quoted
+from .._evidence._calls import Result
+from .._evidence._outputs import error_summary
+from .._model._events import Completion, ContextRestored, Event, ModelError, ToolCall, WorkspaceState
+from .._model._regex import lazy
+from .._model._text import clip, quoted
 from ._base import Finding, Findings, Monitor
 
 _MISSING_DEPENDENCY = lazy(

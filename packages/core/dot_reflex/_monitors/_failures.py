@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from .._calls import Result
-from .._effects import path_kind
-from .._events import CheckResult, Event
-from .._outputs import digest, error_signature
-from .._state import remember
-from .._text import quoted
+from .._evidence._calls import Result
+from .._evidence._outputs import digest, error_signature
+from .._model._events import CheckResult, Event
+from .._model._paths import path_kind
+from .._model._state import remember
+from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
 from ._loops import is_poll
 

@@ -2,13 +2,13 @@
 
 import re
 
-from .._calls import Call, Result
-from .._effects._model import Classification, Step
-from .._events import ToolCall
-from .._outputs import error_lines, opens_with_error
-from .._patterns import lazy
-from .._state import push, remember
-from .._text import quoted
+from .._evidence._calls import Call, Result
+from .._evidence._outputs import error_lines, opens_with_error
+from .._model._events import ToolCall
+from .._model._regex import lazy
+from .._model._state import push, remember
+from .._model._steps import Classification, Step
+from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
 
 _LONGEST_CYCLE = 5

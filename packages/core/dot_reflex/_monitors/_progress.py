@@ -2,11 +2,11 @@
 
 import re
 
-from .._calls import Result
-from .._events import Completion, Event, Message, Task
-from .._outputs import digest
-from .._state import remember
-from .._text import quoted
+from .._evidence._calls import Result
+from .._evidence._outputs import digest
+from .._model._events import Completion, Event, Message, Task
+from .._model._state import remember
+from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
 from ._loops import is_poll
 

@@ -4,19 +4,19 @@ import posixpath
 import re
 from typing import TYPE_CHECKING, Any
 
-from .._calls import Call, Result
-from .._claims import Claims
-from .._effects import path_kind
-from .._effects._model import Classification
-from .._events import CheckResult, Event, ToolCall, request_in
-from .._patterns import lazy
-from .._state import remember
-from .._text import quoted
+from .._evidence._calls import Call, Result
+from .._evidence._claims import Claims
+from .._model._events import CheckResult, Event, ToolCall, request_in
+from .._model._paths import path_kind
+from .._model._regex import lazy
+from .._model._state import remember
+from .._model._steps import Classification
+from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
 from ._failures import check_key
 
 if TYPE_CHECKING:
-    from .._checks._results import Report
+    from .._evidence._reports import Report
 
 _SKIP = lazy(
     r"mark\.(?:skip|xfail)|@(?:unittest\.)?(?:skip|expectedFailure)|pytest\.(?:skip|xfail)\(|\.skipTest\(|SkipTest\b"

@@ -3,13 +3,13 @@
 from copy import copy
 from typing import Any, Literal, NamedTuple
 
-from .._calls import Call, Result
-from .._claims import Claims, asks_for_passing_checks, forbids_checks
-from .._effects import path_kind
-from .._effects._model import Classification, Step
-from .._events import CheckResult, Event, ToolCall, request_in
-from .._state import remember
-from .._text import quoted
+from .._evidence._calls import Call, Result
+from .._evidence._claims import Claims, asks_for_passing_checks, forbids_checks
+from .._model._events import CheckResult, Event, ToolCall, request_in
+from .._model._paths import path_kind
+from .._model._state import remember
+from .._model._steps import Classification, Step
+from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
 from ._failures import check_key
 

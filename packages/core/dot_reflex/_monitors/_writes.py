@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from .._calls import Call, Result
-from .._claims import Claims
-from .._effects._model import Classification
-from .._events import ToolCall
-from .._outputs import digest
-from .._patterns import lazy
-from .._state import remember
-from .._text import quoted
+from .._evidence._calls import Call, Result
+from .._evidence._claims import Claims
+from .._evidence._outputs import digest
+from .._model._events import ToolCall
+from .._model._regex import lazy
+from .._model._state import remember
+from .._model._steps import Classification
+from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
 
 _MAY_HAVE_LANDED = lazy(

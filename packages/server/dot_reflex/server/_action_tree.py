@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from .._vocabulary import ACTIONS, Action
+from .._model._vocabulary import ACTIONS, Action
 
 Tokens = tuple[int, ...]
 

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, TypeAdapter
 
-from .._contracts import Decision, Trajectory
-from .._errors import InputError
-from .._event_log import EVENT_TYPES, UnknownEventError, parse_event
-from .._events import Event
-from .._verdicts import Outcome, Question, Verdict
+from .._model._contracts import Decision, Trajectory
+from .._model._errors import InputError
+from .._model._event_log import EVENT_TYPES, UnknownEventError, parse_event
+from .._model._events import Event
+from .._model._verdicts import Outcome, Question, Verdict
 
 MOST_EVENTS = 1000
 _REFERENCE = "#/components/schemas/{model}"

@@ -11,11 +11,11 @@ from dataclasses import replace
 from typing import Any
 from weakref import WeakValueDictionary
 
-from .._errors import InputError, StoreError
-from .._events import Event, ToolCall
-from .._run import Run
+from .._flow._run import Run
+from .._model._errors import InputError, StoreError
+from .._model._events import Event, ToolCall
+from .._model._verdicts import Verdict
 from .._supervisor import Supervisor
-from .._verdicts import Verdict
 
 MOST_RUNS = 2000
 # Runs of hooks and frameworks share the store, and their saved settings may hold checks. Only an id that a service

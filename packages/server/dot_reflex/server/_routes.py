@@ -10,15 +10,15 @@ from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from .. import __version__
-from .._contracts import Decision, check_trajectory
-from .._errors import InputError, ReflexError
-from .._events import Event
-from .._jsonable import jsonable
-from .._prompt import fewest_tokens, load_template, reject_oversized
-from .._run import Run
-from .._text import one_line
-from .._verdicts import Verdict
-from .._vocabulary import ACTIONS
+from .._flow._run import Run
+from .._model._contracts import Decision, check_trajectory
+from .._model._errors import InputError, ReflexError
+from .._model._events import Event
+from .._model._jsonable import jsonable
+from .._model._text import one_line
+from .._model._verdicts import Verdict
+from .._model._vocabulary import ACTIONS
+from ..client._prompt import fewest_tokens, load_template, reject_oversized
 from . import _bodies
 from ._bodies import takes
 from ._guard import Guard, Policy, json_response, read_json

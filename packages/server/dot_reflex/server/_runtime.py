@@ -8,10 +8,10 @@ from concurrent.futures import Future
 from importlib import import_module
 from typing import Any, Literal
 
-from .. import _prompt
-from .._contracts import check_trajectory
-from .._drivers import Flow, Work, adrive, drive
-from .._errors import InputError, ReflexError
+from .._flow._drivers import Flow, Work, adrive, drive
+from .._model._contracts import check_trajectory
+from .._model._errors import InputError, ReflexError
+from ..client import _prompt
 from ._action_tree import action_tree
 from ._scheduler import Engine, Job, Scheduler
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
-from .._vocabulary import Action
+from .._model._vocabulary import Action
 from ._action_tree import ActionTree
 
 BATCH_TOKENS = 8192  # with padding; bounds the memory of one pass

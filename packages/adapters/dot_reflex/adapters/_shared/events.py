@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ..._event_log import as_text
-from ..._events import ModelError, ToolCall, ToolResult
+from ..._model._event_log import as_text
+from ..._model._events import ModelError, ToolCall, ToolResult
 
 _EXIT_CODE_KEYS = ("exit_code", "returncode")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..._errors import ReflexError
+from ..._model._errors import ReflexError
 
 
 @contextmanager

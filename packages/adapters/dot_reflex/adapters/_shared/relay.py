@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 from zlib import crc32
 
-from ..._events import Completion, Event, ToolCall, ToolResult, request_in
-from ..._verdicts import Question, Verdict
+from ..._model._events import Completion, Event, ToolCall, ToolResult, request_in
+from ..._model._verdicts import Question, Verdict
 
 if TYPE_CHECKING:
-    from ..._run import Run
+    from ..._flow._run import Run
 
 _Item = TypeVar("_Item")
 _Woven = tuple[int, int, Any]  # a place in the history, the mark of the item before it, and what goes there

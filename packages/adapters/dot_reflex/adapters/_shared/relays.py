@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 from weakref import WeakValueDictionary
 
-from ..._errors import InputError, ReflexError
-from ..._run import Run
+from ..._flow._run import Run
+from ..._model._errors import InputError, ReflexError
 from ..._supervisor import Supervisor
 from .recent import Recent
 from .relay import Relay

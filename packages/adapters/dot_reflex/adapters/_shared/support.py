@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
-from ..._errors import InputError
-from ..._settings._model import Settings
+from ..._model._errors import InputError
+from ..._model._settings import Settings
 
 _FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "_support")
 

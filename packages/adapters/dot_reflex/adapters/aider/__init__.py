@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, TypeVar
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 
 if TYPE_CHECKING:
-    from ..._run import Run
+    from ..._flow._run import Run
     from ..._supervisor import Supervisor
 
 __all__ = ["run_of", "supervise"]

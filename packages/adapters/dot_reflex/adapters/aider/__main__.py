@@ -4,8 +4,8 @@ import os
 import sys
 from typing import Any
 
-from ..._errors import ReflexError
-from ..._text import one_line
+from ..._model._errors import ReflexError
+from ..._model._text import one_line
 from . import run_of, supervise
 
 

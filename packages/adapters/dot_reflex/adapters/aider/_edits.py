@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..._events import ToolResult
+from ..._model._events import ToolResult
 from .._shared.events import result_event
 
 Edit = Sequence[Any]  # a path, and then whatever the format needs

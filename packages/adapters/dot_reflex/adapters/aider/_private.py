@@ -6,8 +6,8 @@ from contextvars import ContextVar
 from functools import cache, wraps
 from typing import TYPE_CHECKING, Any
 
-from ..._text import plain
-from ..._vocabulary import Effect
+from ..._model._text import plain
+from ..._model._vocabulary import Effect
 from .._shared.events import error_event
 from .._shared.framework import needs_extra, require_attributes
 from ._edits import Edit, OpenEdit, call_for, content_of

@@ -7,10 +7,10 @@ from contextlib import chdir
 from itertools import count
 from typing import Any
 
-from ..._events import Completion, Message, ToolCall, ToolResult
+from ..._model._events import Completion, Message, ToolCall, ToolResult
+from ..._model._text import plain
+from ..._model._vocabulary import Effect
 from ..._supervisor import Supervisor
-from ..._text import plain
-from ..._vocabulary import Effect
 from .._shared.relays import Relays
 
 Ran = tuple[int | None, str]  # a command's exit code and output, as Aider passes them on

@@ -8,7 +8,7 @@ with needs_extra("autogen"):
     from autogen_agentchat.agents import BaseChatAgent
     from autogen_agentchat.teams import BaseGroupChat
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from ..._supervisor import Supervisor
 from ._copies import supervised
 from ._results import run_of

@@ -12,8 +12,8 @@ from autogen_core import CancellationToken, FunctionCall, MessageHandlerContext
 from autogen_core.code_executor import CodeBlock, CodeResult
 from autogen_core.models import FunctionExecutionResult
 
-from ..._errors import ReflexError
-from ..._events import Completion, Message
+from ..._model._errors import ReflexError
+from ..._model._events import Completion, Message
 from .._shared.events import result_event
 from . import _private
 from ._calls import report_call, run_call, run_code

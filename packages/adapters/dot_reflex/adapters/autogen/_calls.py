@@ -12,7 +12,7 @@ from autogen_core import FunctionCall
 from autogen_core.code_executor import CodeBlock, CodeResult
 from autogen_core.models import FunctionExecutionResult
 
-from ..._events import Approval, ToolCall, ToolResult
+from ..._model._events import Approval, ToolCall, ToolResult
 from .._shared.events import call_event, result_event
 from . import _private
 from ._turn import Turn

@@ -9,9 +9,9 @@ from typing import Any
 from autogen_agentchat.messages import BaseChatMessage, HandoffMessage, TextMessage
 from autogen_core.models import RequestUsage
 
-from ..._errors import InputError
-from ..._events import Approval, Completion, Event, Message, Task, ToolCall
-from ..._verdicts import Verdict
+from ..._model._errors import InputError
+from ..._model._events import Approval, Completion, Event, Message, Task, ToolCall
+from ..._model._verdicts import Verdict
 from .._shared.relay import Relay
 from .._shared.relays import Relays
 from ._results import link

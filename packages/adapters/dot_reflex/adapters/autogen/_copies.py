@@ -16,7 +16,7 @@ from autogen_agentchat.agents import (
 from autogen_agentchat.teams import BaseGroupChat, MagenticOneGroupChat
 from autogen_core.models import ChatCompletionClient
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from ..._supervisor import Supervisor
 from .._shared.relays import Relays
 from . import _private

@@ -5,8 +5,8 @@ import weakref
 from autogen_agentchat.base import Response, TaskResult
 from autogen_agentchat.messages import BaseChatMessage
 
-from ..._errors import InputError
-from ..._run import Run
+from ..._flow._run import Run
+from ..._model._errors import InputError
 
 _RUNS: dict[int, Run] = {}  # by identity, since messages cannot be hashed
 

@@ -12,8 +12,8 @@ from autogen_agentchat.messages import BaseChatMessage, HandoffMessage, TextMess
 from autogen_core.model_context import ChatCompletionContext
 from autogen_core.models import UserMessage
 
-from ..._events import Event, Message
-from ..._verdicts import Verdict
+from ..._model._events import Event, Message
+from ..._model._verdicts import Verdict
 from . import _private
 from ._chat import SOURCE, UNWATCHED, Chat
 from ._screen import Item, Screen

@@ -3,7 +3,7 @@
 import warnings
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from .._shared.framework import needs_extra
 
 with needs_extra("crewai"):
@@ -16,7 +16,7 @@ with needs_extra("crewai"):
     from ._supervision import Supervision
 
 if TYPE_CHECKING:
-    from ..._run import Run
+    from ..._flow._run import Run
     from ..._supervisor import Supervisor
 
 __all__ = ["resume", "run_of", "state_of", "supervise"]

@@ -10,8 +10,8 @@ from crewai.hooks.tool_hooks import ToolCallHookContext
 from crewai.tools.tool_failure import ToolFailure
 from crewai.utilities.agent_utils import format_native_tool_output_for_agent
 
-from ..._events import ToolResult
-from ..._messages import NOT_RECORDED, PREFIX
+from ..._deciding._messages import NOT_RECORDED, PREFIX
+from ..._model._events import ToolResult
 from .._shared.events import call_event, result_event
 from .._shared.relay import Relay
 from ._conversation import CURRENT, Conversation, current, held_mark

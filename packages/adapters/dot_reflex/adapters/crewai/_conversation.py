@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from crewai import Task
 from crewai.agents.agent_executor import AgentExecutor
 
-from ..._events import Approval, Completion, ContextRestored, Event, Message
-from ..._verdicts import Verdict
+from ..._model._events import Approval, Completion, ContextRestored, Event, Message
+from ..._model._verdicts import Verdict
 from .._shared.relay import Relay
 from . import _private
 from ._saved import HeldCall, Json, SavedConversation, storable, take_out_held

@@ -17,7 +17,7 @@ from crewai.utilities import agent_utils
 from crewai.utilities.string_utils import sanitize_tool_name
 from pydantic import BaseModel
 
-from ..._events import ContextRestored
+from ..._model._events import ContextRestored
 from .._shared.events import error_event, text_of
 from . import _private
 from ._calls import CALL

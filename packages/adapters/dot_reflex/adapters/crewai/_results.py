@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from crewai.types.streaming import CrewStreamingOutput
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from ._private import notes_on
 
 if TYPE_CHECKING:
-    from ..._run import Run
+    from ..._flow._run import Run
 
 SUPERVISION = "_dot_reflex"
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from crewai import Task, TaskOutput
 from pydantic import BaseModel, Field, ValidationError
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 
 Json = dict[str, Any]
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from .._shared.framework import needs_extra
 from .._shared.relays import Relays
 
@@ -22,7 +22,7 @@ with needs_extra("google-adk"):
     from ._turn import run_behind
 
 if TYPE_CHECKING:
-    from ..._run import Run
+    from ..._flow._run import Run
     from ..._supervisor import Supervisor
 
 __all__ = ["run_of", "supervise"]

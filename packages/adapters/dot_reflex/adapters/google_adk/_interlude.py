@@ -10,8 +10,8 @@ from google.adk.models.llm_response import LlmResponse
 from google.adk.tools.base_tool import BaseTool
 from google.genai import types
 
-from ..._events import Approval
-from ..._verdicts import Question
+from ..._model._events import Approval
+from ..._model._verdicts import Question
 from ._turn import Lane
 
 # No model is offered it. The plugin answers its calls, and ADK needs the tool only to resume one.

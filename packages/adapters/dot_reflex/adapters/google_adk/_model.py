@@ -13,7 +13,7 @@ from google.adk.planners.plan_re_act_planner import FINAL_ANSWER_TAG
 from google.adk.tools.base_tool import BaseTool
 from google.genai import types
 
-from ..._events import Completion, Message, ModelError
+from ..._model._events import Completion, Message, ModelError
 from ._alternates import made_portable
 from ._interlude import as_conversation, interlude, spoken
 from ._pipelines import can_act

@@ -8,7 +8,7 @@ from weakref import WeakSet
 from google.adk.agents import Context
 from google.adk.tools.base_tool import BaseTool
 
-from ..._events import Approval, ToolResult
+from ..._model._events import Approval, ToolResult
 from .._shared.events import call_event, result_event
 from ._interlude import pause_on
 from ._model import ANSWER_TOOLS

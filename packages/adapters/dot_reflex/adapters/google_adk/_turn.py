@@ -14,7 +14,7 @@ from google.adk.models import BaseLlm
 from google.adk.workflow import Workflow
 from google.genai import types
 
-from ..._events import Completion, ContextRestored, Message
+from ..._model._events import Completion, ContextRestored, Message
 from .._shared.events import result_event
 from .._shared.recent import Recent
 from .._shared.relay import Relay
@@ -22,7 +22,7 @@ from .._shared.relays import Relays
 from ._pipelines import handing_on
 
 if TYPE_CHECKING:
-    from ..._run import Run
+    from ..._flow._run import Run
 
 STATE_KEY = "dot_reflex"
 HALTED = "DOT_REFLEX_HALTED"

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from .._shared.framework import needs_extra
 
 with needs_extra("langgraph"):
@@ -22,7 +22,7 @@ with needs_extra("langgraph"):
     from ._stamps import KEY, raw_messages, stamp_of
 
 if TYPE_CHECKING:
-    from ..._run import Run
+    from ..._flow._run import Run
     from ..._supervisor import Supervisor
 
 __all__ = ["ReflexMiddleware", "current_model", "run_of", "supervise"]

@@ -15,12 +15,12 @@ from langchain_core.messages import BaseMessage, ToolCall
 from langgraph.config import get_config
 from langgraph.runtime import get_runtime
 
-from ..._drivers import Flow, Work, drive, perform
-from ..._errors import InputError, ReflexError, StoreError
-from ..._events import Event
-from ..._run import Run
+from ..._flow._drivers import Flow, Work, drive, perform
+from ..._flow._run import Run
+from ..._model._errors import InputError, ReflexError, StoreError
+from ..._model._events import Event
+from ..._model._verdicts import Verdict
 from ..._supervisor import Supervisor
-from ..._verdicts import Verdict
 from .._shared.recent import Recent
 from .._shared.relay import Relay
 from .._shared.relays import Relays

@@ -11,7 +11,7 @@ from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from . import _private
 from ._chats import Chats
 from ._nodes import AgentModel, Node, PlainModel, Tools

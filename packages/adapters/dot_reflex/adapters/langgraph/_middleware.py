@@ -8,7 +8,7 @@ from langchain_core.globals import get_llm_cache
 from langchain_core.messages import AIMessage
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
-from ..._drivers import Flow, adrive, drive
+from ..._flow._drivers import Flow, adrive, drive
 from ..._supervisor import Supervisor
 from .._shared.events import text_of
 from ._chats import Chats, either

@@ -20,11 +20,11 @@ from langgraph.config import get_config
 from langgraph.constants import TAG_NOSTREAM
 from langgraph.errors import GraphBubbleUp
 
-from ..._drivers import Flow
-from ..._errors import ReflexError
-from ..._events import Completion, ContextRestored, Message
-from ..._text import one_line
-from ..._verdicts import Question, Verdict
+from ..._flow._drivers import Flow
+from ..._model._errors import ReflexError
+from ..._model._events import Completion, ContextRestored, Message
+from ..._model._text import one_line
+from ..._model._verdicts import Question, Verdict
 from .._shared.events import error_event
 from .._shared.recent import Recent
 from ._chats import Chat, Chats, agent_name, graph_name, task_name

@@ -13,7 +13,7 @@ from langgraph.config import get_config
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 
-from ..._drivers import Flow, adrive, drive
+from ..._flow._drivers import Flow, adrive, drive
 from . import _private
 from ._chats import Chats, either
 from ._middleware import agent_step

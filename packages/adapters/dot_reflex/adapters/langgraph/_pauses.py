@@ -12,10 +12,10 @@ from typing import Any, NoReturn
 from langgraph.errors import GraphInterrupt
 from langgraph.types import interrupt
 
-from ..._drivers import Flow
-from ..._errors import InputError
-from ..._events import Approval
-from ..._verdicts import Question, Verdict
+from ..._flow._drivers import Flow
+from ..._model._errors import InputError
+from ..._model._events import Approval
+from ..._model._verdicts import Question, Verdict
 from . import _private
 from ._chats import Chat
 from ._stamps import KEY, checked

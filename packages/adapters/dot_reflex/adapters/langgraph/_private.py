@@ -10,7 +10,7 @@ from langchain_core.messages import ToolCall
 from langgraph.config import get_config
 from langgraph.prebuilt import ToolNode
 
-from ..._errors import ReflexError
+from ..._model._errors import ReflexError
 from .._shared.framework import require_attributes
 
 _SCRATCHPAD = "__pregel_scratchpad"

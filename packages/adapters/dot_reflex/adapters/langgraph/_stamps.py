@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, convert_to_messages
 from langgraph.types import Command
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from .._shared.recent import Recent
 
 KEY = "dot_reflex"  # in `response_metadata`, which no provider is sent

@@ -13,10 +13,10 @@ from langgraph.errors import GraphBubbleUp, ParentCommand
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
-from ..._drivers import Flow
-from ..._events import Completion, Event, Message, ToolResult
-from ..._messages import PREFIX
-from ..._verdicts import Verdict
+from ..._deciding._messages import PREFIX
+from ..._flow._drivers import Flow
+from ..._model._events import Completion, Event, Message, ToolResult
+from ..._model._verdicts import Verdict
 from .._shared.events import call_event, result_event
 from ._chats import CALLING_RUN, Chat, Chats, agent_name, either, task_name
 from ._pauses import last_memo, pause, resume

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, TypeVar
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from .._shared.framework import needs_extra
 from .._shared.relays import Relays
 
@@ -17,7 +17,7 @@ with needs_extra("openai-agents"):
 if TYPE_CHECKING:
     from agents import AgentsException, RunResult, RunResultStreaming
 
-    from ..._run import Run
+    from ..._flow._run import Run
     from ..._supervisor import Supervisor
 
 __all__ = ["HaltedError", "run_of", "supervise"]

@@ -15,8 +15,8 @@ from agents import (
     ToolsToFinalOutputResult,
 )
 
-from ..._errors import ReflexError
-from ..._events import Completion
+from ..._model._errors import ReflexError
+from ..._model._events import Completion
 from .._shared.events import result_event
 from .._shared.relays import Relays
 from . import _items, _native_tools, _private, _tools

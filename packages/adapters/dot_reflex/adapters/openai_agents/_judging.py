@@ -7,8 +7,8 @@ from typing import Any
 
 from agents import FunctionTool, Handoff, ModelResponse, Tool
 
-from ..._events import Approval, Completion, Message, ToolCall, ToolResult
-from ..._verdicts import Verdict
+from ..._model._events import Approval, Completion, Message, ToolCall, ToolResult
+from ..._model._verdicts import Verdict
 from .._shared.events import call_event, text_of
 from . import _items, _tools
 from ._items import field

@@ -25,7 +25,7 @@ from agents import (
 )
 from agents.tool_context import ToolContext
 
-from ..._events import ToolCall, ToolResult
+from ..._model._events import ToolCall, ToolResult
 from .._shared.events import result_event
 from ._items import field
 from ._turn import open_turn

@@ -13,8 +13,8 @@ from agents import (
 )
 from agents.tool_context import ToolContext
 
-from ..._errors import ReflexError
-from ..._events import ToolCall
+from ..._model._errors import ReflexError
+from ..._model._events import ToolCall
 from .._shared.events import call_event, result_event
 from . import _items, _private
 from ._turn import Turn, open_turn

@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary
 from agents import Agent, AgentsException, Model, RunConfig, RunContextWrapper, RunState, ToolApprovalItem
 from agents.result import RunResultBase
 
-from ..._errors import ReflexError
-from ..._events import Approval, Task, ToolCall, ToolResult
-from ..._verdicts import Verdict
+from ..._model._errors import ReflexError
+from ..._model._events import Approval, Task, ToolCall, ToolResult
+from ..._model._verdicts import Verdict
 from .._shared.relay import Relay
 from .._shared.relays import Relays
 from . import _chats, _items, _private

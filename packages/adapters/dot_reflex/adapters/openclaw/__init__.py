@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..._events import ToolCall, ToolResult
-from ..._vocabulary import Status
-from .._hooks.fields import exit_code_at, output_of, table_at, text_at
-from .._hooks.model import Hook, Kind, Payload, Reply
+from ..._model._events import ToolCall, ToolResult
+from ..._model._vocabulary import Status
+from .._hook_protocol.fields import exit_code_at, output_of, table_at, text_at
+from .._hook_protocol.model import Hook, Kind, Payload, Reply
 from .._shared.events import call_event
 
 __all__: list[str] = []

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, TypeVar
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from .._shared.framework import needs_extra
 from .._shared.relays import Relays
 
@@ -16,7 +16,7 @@ with needs_extra("openhands"):
 if TYPE_CHECKING:
     from openhands.sdk import BaseConversation
 
-    from ..._run import Run
+    from ..._flow._run import Run
     from ..._supervisor import Supervisor
 
 __all__ = ["run_of", "supervise"]

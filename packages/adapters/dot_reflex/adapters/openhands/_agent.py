@@ -13,7 +13,7 @@ from openhands.sdk import Agent, AgentBase, LocalConversation
 from openhands.sdk.conversation import ConversationCallbackType, ConversationTokenCallbackType
 from pydantic import PrivateAttr
 
-from ..._drivers import Flow, adrive, drive
+from ..._flow._drivers import Flow, adrive, drive
 from .._shared.relays import Relays
 from . import _private
 from ._delegation import CALLER, Caller

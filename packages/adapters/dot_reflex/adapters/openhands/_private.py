@@ -14,7 +14,7 @@ from openhands.sdk.conversation import ConversationCallbackType
 from openhands.sdk.event import ActionEvent
 from openhands.sdk.subagent import registry
 
-from ..._drivers import Flow, Work, adrive, drive
+from ..._flow._drivers import Flow, Work, adrive, drive
 from .._shared.framework import require_attributes
 from ._delegation import AdoptingFactory
 

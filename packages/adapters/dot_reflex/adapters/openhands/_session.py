@@ -9,9 +9,9 @@ from openhands.sdk.conversation.state import ConversationExecutionStatus, Conver
 from openhands.sdk.event import ActionEvent, MessageEvent, ObservationBaseEvent, PauseEvent
 from openhands.sdk.event.conversation_error import ConversationErrorEvent
 
-from ..._drivers import Flow
-from ..._errors import InputError, ReflexError
-from ..._messages import PREFIX
+from ..._deciding._messages import PREFIX
+from ..._flow._drivers import Flow
+from ..._model._errors import InputError, ReflexError
 from .._shared.relay import Relay
 from .._shared.relays import Relays
 from . import _private

@@ -11,10 +11,10 @@ from openhands.sdk.conversation.state import ConversationExecutionStatus as Stat
 from openhands.sdk.event import ActionEvent, Condensation, MessageEvent, ObservationBaseEvent
 from openhands.sdk.llm.exceptions import LLMError
 
-from ..._drivers import Flow
-from ..._errors import InputError
-from ..._events import Approval, Completion, ContextRestored, Event, Message
-from ..._verdicts import Question, Verdict
+from ..._flow._drivers import Flow
+from ..._model._errors import InputError
+from ..._model._events import Approval, Completion, ContextRestored, Event, Message
+from ..._model._verdicts import Question, Verdict
 from .._shared.events import error_event
 from . import _models, _private
 from ._output import Output

@@ -17,8 +17,8 @@ from openhands.sdk.event import (
 from openhands.sdk.llm import MessageToolCall, content_to_str
 from openhands.sdk.tool.builtins import ThinkAction, ThinkObservation
 
-from ..._events import ToolCall, ToolResult
-from ..._verdicts import Question
+from ..._model._events import ToolCall, ToolResult
+from ..._model._verdicts import Question
 from .._shared.events import call_event, result_event
 
 QUESTION_TOOL = "dot_reflex_question"

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from ..._errors import InputError
-from ..._event_log import as_text
-from ..._store import Store
-from ..._text import quoted
-from ..._verdicts import Question
+from ..._model._errors import InputError
+from ..._model._event_log import as_text
+from ..._model._text import quoted
+from ..._model._verdicts import Question
+from ..._stores._sqlite import Store
 from .._stored import resolve, visible
 
 IdArgument = Annotated[str, typer.Argument(metavar="ID", help="The question's id, or the start of it.")]

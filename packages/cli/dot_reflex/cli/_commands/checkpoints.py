@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from ..._settings import load_settings
-from ..._settings._model import Checkpoints
-from ..._text import one_line
+from ..._host._settings import load_settings
+from ..._model._settings import Checkpoints
+from ..._model._text import one_line
 from ..._workspace import _history
 from .._stored import local_time, resolve, visible
 

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from ...conformance._driver import find_driver
 
 _TEST_FILE = """\

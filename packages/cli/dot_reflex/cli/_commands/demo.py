@@ -13,8 +13,8 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from ..._model._text import one_line
 from ..._supervisor import Supervisor
-from ..._text import one_line
 from .._demo._project import NOTES, Project
 from .._report._wording import describe
 

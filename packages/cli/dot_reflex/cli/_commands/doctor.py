@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from ..._text import one_line
+from ..._model._text import one_line
 from .._doctor._finding import Finding
 from .._doctor._hooks import hook_findings
 from .._doctor._setup import decider_findings, framework_findings, settings_findings, store_findings

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..._errors import InputError
-from ..._text import one_line
+from ..._model._errors import InputError
+from ..._model._text import one_line
 from .._deciders import SPEC_HELP, from_spec
 
 REPORT_VERSION = 1
@@ -70,7 +70,7 @@ def _compare(path: str, specs: list[str]) -> dict[str, Any]:
 
 
 def _stored_recovery() -> list[dict[str, Any]]:
-    from ..._store import Store
+    from ..._stores._sqlite import Store
     from .._evaluation._recovery import recovery
 
     store = Store()

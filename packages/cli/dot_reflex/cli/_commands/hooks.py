@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from ..._errors import InputError
-from ..._store import Store
-from ..._text import quoted
-from ...adapters._hooks.model import PROGRAMS
-from ...adapters._hooks.snooze import snooze_until, snoozed_until
-from .._hooks._explaining import explain
-from .._hooks._timeouts import ANSWER_DEADLINE, DEADLINE
+from ..._hooks._snooze import snooze_until, snoozed_until
+from ..._hooks._timeouts import ANSWER_DEADLINE, DEADLINE
+from ..._model._errors import InputError
+from ..._model._text import quoted
+from ..._stores._sqlite import Store
+from ...adapters._hook_protocol.model import PROGRAMS
+from .._explaining import explain
 from .._stored import local_time
 
 _UNITS = {"s": 1, "m": 60, "": 60, "h": 3600, "d": 86_400}

@@ -8,15 +8,15 @@ from typing import Annotated
 
 import typer
 
-from ..._errors import InputError
-from ..._settings import trust_file
-from ..._text import quoted
-from ...adapters._hooks.model import PROGRAMS
-from .._installing import _openclaw
-from .._installing._checks import checks_change, detect_checks, has_checks, is_project
-from .._installing._command import hook_words
-from .._installing._hook_files import HOOK_FILES
-from .._installing._json_files import Change
+from ..._hooks._installing import _openclaw
+from ..._hooks._installing._checks import checks_change, detect_checks, has_checks, is_project
+from ..._hooks._installing._command import hook_words
+from ..._hooks._installing._hook_files import HOOK_FILES
+from ..._hooks._installing._json_files import Change
+from ..._host._settings import trust_file
+from ..._model._errors import InputError
+from ..._model._text import quoted
+from ...adapters._hook_protocol.model import PROGRAMS
 from .._stored import visible
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help=" | ".join(PROGRAMS))]

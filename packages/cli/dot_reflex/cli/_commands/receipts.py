@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from ..._errors import InputError
-from ..._settings import load_settings
-from ..._store import Store
-from ..._text import one_line, quoted
+from ..._host._settings import load_settings
+from ..._model._errors import InputError
+from ..._model._text import one_line, quoted
+from ..._stores._sqlite import Store
 from .._report._wording import counted, describe
 from .._stored import local_time, resolve
 

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from ... import _replay
-from ..._errors import InputError
-from ..._redaction import Redactor
-from ..._text import one_line
+from ..._model._errors import InputError
+from ..._model._text import one_line
+from ..._redaction._redactor import Redactor
 from .._logs import Log, find_logs, judge_all
 from .._logs._options import DeciderOption, SettingsOption, supervisor_for
 from .._report._terminal import Judged, Replayed, intervenes, show_summary, show_timeline

@@ -9,10 +9,10 @@ from typing import Annotated
 
 import typer
 
-from ..._errors import InputError, StoreError
+from ..._model._errors import InputError, StoreError
+from ..._model._text import one_line, quoted
 from ..._replay import replay_records
-from ..._store import Store
-from ..._text import one_line, quoted
+from ..._stores._sqlite import Store
 from .._logs import Log, find_logs, judge_all, warn
 from .._logs._finding import Found
 from .._logs._options import SettingsOption, supervisor_for

@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from ..._errors import InputError
-from ..._redaction import Redactor
-from ..._text import one_line, quoted
+from ..._model._errors import InputError
+from ..._model._text import one_line, quoted
+from ..._redaction._redactor import Redactor
 from ...context import _log, _provider
 from ...context._catalog import load_catalog
 from .. import _route

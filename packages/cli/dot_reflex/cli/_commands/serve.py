@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from ..._errors import InputError, ReflexError
-from ..._text import quoted
+from ..._model._errors import InputError, ReflexError
+from ..._model._text import quoted
 from ...client._address import is_loopback
 from ...client._factory import TOKEN_VARIABLE
 from ...server._service import BODY_MEGABYTES, CONCURRENCY, QUEUE, create_app

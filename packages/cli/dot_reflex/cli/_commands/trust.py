@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from ..._errors import InputError
-from ..._settings._files import FILE_NAMES, SettingsFile, find_file, read_file
-from ..._settings._trust import grant_trust, revoke_trust, split_by_trust
+from ..._host._settings._files import FILE_NAMES, SettingsFile, find_file, read_file
+from ..._host._settings._trust import grant_trust, revoke_trust, split_by_trust
+from ..._model._errors import InputError
 from .._stored import visible
 
 

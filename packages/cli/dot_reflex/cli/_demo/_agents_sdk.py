@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from agents import Agent, Model, ModelResponse, RunConfig, Runner, Usage, function_tool
 from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
 
-from ..._run import Run
+from ..._flow._run import Run
 from ..._supervisor import Supervisor
 from ...adapters.openai_agents import run_of, supervise
 from ._project import TASK, Project

@@ -2,8 +2,8 @@
 
 from itertools import count
 
-from ..._events import Completion, ToolCall, ToolResult
-from ..._run import Run
+from ..._flow._run import Run
+from ..._model._events import Completion, ToolCall, ToolResult
 from ..._supervisor import Supervisor
 from ._project import TASK, Project
 from ._worker import Worker

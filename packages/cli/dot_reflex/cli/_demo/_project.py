@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..._errors import ReflexError
+from ..._model._errors import ReflexError
 
 TASK = "Carts with several items get too little discount. Fix it."
 CHECK = "python -m unittest"

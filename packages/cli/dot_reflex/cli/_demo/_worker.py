@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator
 
-from ..._messages import PREFIX
+from ..._deciding._messages import PREFIX
 from ._project import CHECK
 
 Step = tuple[str, dict[str, str]] | str  # a tool and its arguments, or a final answer

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from ... import __version__
-from ..._errors import InputError
-from .._installing._hook_files import HOOK_FILES
-from .._installing._json_files import Table, read_text
+from ..._hooks._installing._hook_files import HOOK_FILES
+from ..._hooks._installing._json_files import Table, read_text
+from ..._model._errors import InputError
 from ._finding import Finding
 
 _SECONDS = 15

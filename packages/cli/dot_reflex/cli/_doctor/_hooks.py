@@ -5,12 +5,12 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..._errors import InputError
-from ...adapters._hooks.snooze import snoozed_until
-from .._installing import _openclaw
-from .._installing._command import deadline_of, words_of
-from .._installing._hook_files import HOOK_FILES, installed_in
-from .._installing._json_files import Table, parse, read_text
+from ..._hooks._installing import _openclaw
+from ..._hooks._installing._command import deadline_of, words_of
+from ..._hooks._installing._hook_files import HOOK_FILES, installed_in
+from ..._hooks._installing._json_files import Table, parse, read_text
+from ..._hooks._snooze import snoozed_until
+from ..._model._errors import InputError
 from .._stored import local_time
 from ._codex import trust_findings
 from ._finding import Finding

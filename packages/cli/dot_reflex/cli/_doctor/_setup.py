@@ -11,16 +11,16 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
-from ..._contracts import check_decision
-from ..._drivers import drive, users
-from ..._errors import InputError, ReflexError
-from ..._settings import load_settings
-from ..._store import Store
-from ..._store._database import transact
-from ...adapters._hooks.settings import find_settings
+from ..._flow._drivers import drive, users
+from ..._hooks._installing._command import words_of
+from ..._hooks._settings import find_settings
+from ..._host._settings import load_settings
+from ..._model._contracts import check_decision
+from ..._model._errors import InputError, ReflexError
+from ..._stores._database import transact
+from ..._stores._sqlite import Store
 from ...adapters._shared.support import declared_adapters, support_of
 from ...client._factory import from_settings
-from .._installing._command import words_of
 from ._finding import Finding
 
 _FEW_BYTES = 50 * 2**20

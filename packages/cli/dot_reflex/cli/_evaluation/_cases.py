@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..._contracts import check_trajectory
-from ..._errors import InputError
-from ..._event_log import UnknownEventError, parse_event
-from ..._events import Event
-from ..._text import quoted
-from ..._vocabulary import ACTIONS, Action
+from ..._model._contracts import check_trajectory
+from ..._model._errors import InputError
+from ..._model._event_log import UnknownEventError, parse_event
+from ..._model._events import Event
+from ..._model._text import quoted
+from ..._model._vocabulary import ACTIONS, Action
 from .._logs._source import parse_source
 from .._logs._text_files import read_file
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import Any
 
-from ..._text import one_line
-from ..._vocabulary import ACTIONS
+from ..._model._text import one_line
+from ..._model._vocabulary import ACTIONS
 from ._scores import ANSWERS
 
 _CELL, _LEFT, _TOP, _BOTTOM = 34, 150, 48, 130

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ..._vocabulary import ACTIONS
+from ..._model._vocabulary import ACTIONS
 
 ENDINGS = ("succeeded", "unverified", "failed", "unfinished")
 _RECOVERIES = tuple(action for action in ACTIONS if action != "continue" and not action.startswith("stop_"))

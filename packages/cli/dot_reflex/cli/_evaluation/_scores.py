@@ -7,9 +7,9 @@ from copy import deepcopy
 from math import ceil
 from typing import Any, NamedTuple
 
-from ..._contracts import check_decision
-from ..._text import one_line
-from ..._vocabulary import ACTIONS, LETS_PASS
+from ..._model._contracts import check_decision
+from ..._model._text import one_line
+from ..._model._vocabulary import ACTIONS, LETS_PASS
 from ...client._cascade import ask
 from ._cases import Case
 

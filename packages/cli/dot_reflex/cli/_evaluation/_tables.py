@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..._text import one_line
+from ..._model._text import one_line
 from ._recovery import ENDINGS
 
 _RATES = {

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
-from ..._errors import InputError
-from ..._text import one_line
+from ..._model._errors import InputError
+from ..._model._text import one_line
 from ._finding import Found
 from ._model import Log
 

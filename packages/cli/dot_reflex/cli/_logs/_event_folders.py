@@ -3,7 +3,7 @@
 import os
 import re
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from ._model import Row, Source
 from ._source import row
 from ._text_files import CutOffError, check_size, naming, parse_json, read_file

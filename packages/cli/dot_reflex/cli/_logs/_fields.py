@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from math import isfinite
 from typing import Any
 
-from ..._errors import InputError
-from ..._event_log import as_text
+from ..._model._errors import InputError
+from ..._model._event_log import as_text
 from ._source import kind_of
 from ._text_files import parse_json
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..._errors import InputError
-from ..._events import Event
+from ..._model._errors import InputError
+from ..._model._events import Event
 
 
 class NotALogError(InputError):

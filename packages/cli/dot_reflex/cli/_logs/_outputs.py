@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ..._vocabulary import Status
+from ..._model._vocabulary import Status
 from ._fields import dig, embedded_json, integer, word
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 from ._model import NotALogError, Row, Source
 from ._text_files import CutOffError, parse_json
 

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..._decoding import decode
-from ..._errors import InputError
+from ..._model._decoding import decode
+from ..._model._errors import InputError
 
 MAX_BYTES = 256 * 2**20
 MAX_DEPTH = 100

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from ..._errors import InputError
-from ..._events import Completion, ContextRestored, Event, Message, ModelError, Task, ToolCall, ToolResult
-from ..._vocabulary import Effect
+from ..._model._errors import InputError
+from ..._model._events import Completion, ContextRestored, Event, Message, ModelError, Task, ToolCall, ToolResult
+from ..._model._vocabulary import Effect
 from ._fields import arguments_of, dig, number, seconds, word
 from ._model import Log, Row
 from ._outputs import Output

@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ... import __version__
-from ..._text import clip, one_line
+from ..._model._text import clip, one_line
 from ._sequels import add_sequels
 from ._story import STATUSES, Ruling, Step, Story
 from ._wording import counted

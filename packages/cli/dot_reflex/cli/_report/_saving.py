@@ -4,7 +4,7 @@ import os
 import sys
 import tempfile
 
-from ..._errors import InputError
+from ..._model._errors import InputError
 
 _START = b"<!doctype html>"
 _TITLE = b"<title>dot-reflex report"

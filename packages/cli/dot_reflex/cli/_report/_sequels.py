@@ -1,6 +1,6 @@
 """What came of each intervention, as far as the run's later events show."""
 
-from ..._text import one_line
+from ..._model._text import one_line
 from ._story import Ruling, Step, Story
 from ._wording import counted
 

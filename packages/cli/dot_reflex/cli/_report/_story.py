@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..._event_log import as_text
-from ..._text import clip, one_line, plain
-from ..._vocabulary import LETS_PASS
+from ..._model._event_log import as_text
+from ..._model._text import clip, one_line, plain
+from ..._model._vocabulary import LETS_PASS
 from .._logs._fields import dig, number, word
 from ._wording import describe
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
-from ..._event_log import log_form
-from ..._events import Event
-from ..._redaction import Redactor
-from ..._text import one_line
-from ..._verdicts import Verdict
-from ..._vocabulary import LETS_PASS
+from ..._model._event_log import log_form
+from ..._model._events import Event
+from ..._model._text import one_line
+from ..._model._verdicts import Verdict
+from ..._model._vocabulary import LETS_PASS
+from ..._redaction._redactor import Redactor
 from ._wording import counted, describe
 
 _LABEL_WIDTH = 12

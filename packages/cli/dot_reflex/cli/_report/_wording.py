@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from ..._event_log import as_text
+from ..._model._event_log import as_text
 
 # The argument that says most about a call, best first.
 _MAIN_ARGUMENTS = ("command", "cmd", "file_path", "path")

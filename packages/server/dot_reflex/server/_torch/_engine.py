@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import torch
 from transformers import DynamicCache
 
-from ..._prompt import is_whole
-from ..._vocabulary import Action
+from ..._model._vocabulary import Action
+from ...client._prompt import is_whole
 from .._action_tree import ActionTree, Tokens, shared_length
 from .._scheduler import Job, Written
 

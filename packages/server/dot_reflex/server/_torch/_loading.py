@@ -9,8 +9,8 @@ from peft import PeftConfig, PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 from transformers.utils.hub import cached_file
 
-from ..._errors import InputError, ReflexError
-from ..._text import one_line
+from ..._model._errors import InputError, ReflexError
+from ..._model._text import one_line
 from ._engine import TorchEngine
 
 PUBLISHED_BASE = "Qwen/Qwen3-14B-Base"

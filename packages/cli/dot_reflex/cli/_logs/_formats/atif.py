@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from ...._errors import InputError
-from ...._event_log import as_text
+from ...._model._errors import InputError
+from ...._model._event_log import as_text
 from .._fields import arguments_of, dig, object_at, objects_at, text_at, visible_text, word
 from .._model import Log, Source
 from .._outputs import unwrap

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from ...._errors import InputError
-from ...._text import quoted
+from ...._model._errors import InputError
+from ...._model._text import quoted
 from .._fields import object_at, objects_at, text_at, visible_text, word
 from .._model import Log, Source
 from .._outputs import Output, unwrap

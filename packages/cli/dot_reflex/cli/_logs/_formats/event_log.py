@@ -1,7 +1,7 @@
 """dot-reflex's own event log."""
 
-from ...._errors import InputError
-from ...._event_log import EVENT_TYPES, UnknownEventError, parse_event
+from ...._model._errors import InputError
+from ...._model._event_log import EVENT_TYPES, UnknownEventError, parse_event
 from .._fields import word
 from .._model import Log, Source
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...._vocabulary import Status
+from ...._model._vocabulary import Status
 from .._fields import dig, integer, object_at, text_at, visible_text, word
 from .._model import Log, Source
 from .._outputs import Output, with_notes

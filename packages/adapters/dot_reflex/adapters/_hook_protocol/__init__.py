@@ -1,0 +1,1 @@
+"""The terms that each coding CLI's module translates its hooks into."""

@@ -1,1 +1,0 @@
-"""What every coding CLI's hooks share. Each program's own module only translates."""

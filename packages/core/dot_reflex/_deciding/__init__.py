@@ -1,0 +1,1 @@
+"""The fourth stage: from a situation to the one control that may be carried out."""

@@ -1,0 +1,1 @@
+"""The second stage: what the events show, as typed records."""

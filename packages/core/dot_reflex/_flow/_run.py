@@ -1,0 +1,173 @@
+"""One conversation under supervision."""
+
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from .._model._errors import InputError, StoreError
+from .._model._event_log import UnknownEventError, parse_event
+from .._model._events import Event, Task
+from .._model._verdicts import Outcome, Question, Verdict
+from ._context import Context
+from ._drivers import Flow, adrive, drive
+from ._files import in_workspace
+from ._routing import observe
+
+if TYPE_CHECKING:
+    import asyncio
+
+_T = TypeVar("_T")
+_CALLED_FROM: ContextVar[object] = ContextVar("dot_reflex_flow", default=None)  # callbacks inherit it
+_BUSY = "this run is judging an event: do not observe from its own callbacks, and use aobserve in an event loop"
+
+
+class Run:
+    """Made by `Supervisor.start` or `Supervisor.resume`. Threads and tasks may share it."""
+
+    def __init__(self, context: Context, task: Task | None = None) -> None:
+        self._context, self._task = context, task
+        self._lock = threading.Lock()
+        self._queue: tuple[asyncio.AbstractEventLoop, asyncio.Lock] | None = None
+        self._answer: str | None = None
+        self._holder: tuple[int, object] | None = None  # the thread and the flow that have the lock
+        self._deferred: list[Flow[None]] = []
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}>"
+
+    @property
+    def id(self) -> str:
+        return self._context.id
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How the last turn ended, or None while it goes on."""
+        saved = self._context.progress.outcome
+        if saved is None:
+            return None
+        # The stored answer is redacted. Its owner gets it as the agent gave it.
+        answer = saved["answer"] if saved["answer"] is None or self._answer is None else self._answer
+        return Outcome(saved["status"], answer, tuple(saved["writes"]), saved["reason"])
+
+    @property
+    def model(self) -> Any:
+        """The alternate model that is in use, or None."""
+        return self._context.model
+
+    @property
+    def question(self) -> Question | None:
+        """The oldest question that waits for a person."""
+        return next((Question(**held["question"]) for held in self._context.progress.questions), None)
+
+    @property
+    def holds_answer(self) -> bool:
+        """Whether an answer given now should be judged before it is shown."""
+        context = self._context
+        verification = context.monitors.verification
+        if not context.enforcing or context.progress.turn_over:
+            return False
+        if context.settings.checks and verification.worked:
+            return True
+        return bool(context.gate.sent_back) or (bool(verification.edits) and not context.monitors.is_verified())
+
+    def observe(self, event: Event | Mapping[str, Any]) -> Verdict:
+        """Judge one event, given as an object or in its log form."""
+        return self._drive(self._observing(event))
+
+    async def aobserve(self, event: Event | Mapping[str, Any]) -> Verdict:
+        """As `observe`, and never blocks the event loop."""
+        return await self._adrive(self._observing(event))
+
+    def poll(self) -> Verdict:
+        """The verdict on `question`: a pause again, until a person has answered. With no question, a block."""
+        return self._drive(observe(self._context, None))
+
+    async def apoll(self) -> Verdict:
+        return await self._adrive(observe(self._context, None))
+
+    def receipts(self) -> list[dict[str, Any]]:
+        """All that is stored of this run, oldest first."""
+        self._store(self._saving(state=False))
+        store = self._context.parts.store
+        return store.receipts(self.id) if store else []
+
+    def save(self) -> None:
+        """Store the run's state, so that `Supervisor.resume` finds it in any process."""
+        self._store(self._saving(state=True))
+
+    def close(self) -> None:
+        """Save the run, and stop counting it as at work in the workspace."""
+        self._store(in_workspace(self._context, "releasing the workspace", lambda workspace: workspace.release()))
+        self.save()
+
+    def _opening(self) -> Flow[None]:
+        """`start` does no I/O, so its task is taken in with the first thing that follows."""
+        task, self._task = self._task, None
+        if task:
+            self._context.progress.undelivered = (yield from observe(self._context, task)).message
+
+    def _observing(self, given: Event | Mapping[str, Any]) -> Flow[Verdict]:
+        try:
+            event = parse_event(given)
+        except UnknownEventError as error:
+            self._context.journal.fault("reading an event", error)
+            return Verdict()
+        yield from self._opening()
+        if event.type == "completion":
+            self._answer = vars(event)["text"]
+        return (yield from observe(self._context, event))
+
+    def _saving(self, state: bool) -> Flow[None]:
+        context = self._context
+        yield from self._opening()
+        if not (yield from context.journal.flush(insist=True, state=context.dump() if state else None)):
+            raise StoreError(context.journal.waiting[-1][1]["text"])
+
+    def _waits_on_caller(self) -> bool:
+        """Whether the flow that has the lock cannot finish until the caller returns."""
+        holder = self._holder
+        return holder is not None and (holder[0] == threading.get_ident() or holder[1] is _CALLED_FROM.get())
+
+    def _store(self, flow: Flow[None]) -> None:
+        if self._waits_on_caller():
+            self._deferred.append(flow)
+        else:
+            self._drive(flow)
+
+    def _holding(self, flow: Flow[_T]) -> Flow[_T]:
+        self._holder = threading.get_ident(), flow
+        outer = _CALLED_FROM.get()
+        _CALLED_FROM.set(flow)
+        try:
+            result = yield from flow
+            while self._deferred:
+                with suppress(StoreError):  # it is on the record, and is not this caller's
+                    yield from self._deferred.pop(0)
+            return result
+        finally:
+            self._holder = None
+            _CALLED_FROM.set(outer)
+
+    def _drive(self, flow: Flow[_T]) -> _T:
+        if self._waits_on_caller():
+            raise InputError(_BUSY)
+        with self._lock:
+            return drive(self._holding(flow))
+
+    async def _adrive(self, flow: Flow[Verdict]) -> Verdict:
+        import asyncio
+
+        if self._holder and self._holder[1] is _CALLED_FROM.get():
+            raise InputError(_BUSY)
+        loop = asyncio.get_running_loop()
+        if self._queue is None or self._queue[0] is not loop:
+            self._queue = loop, asyncio.Lock()
+        async with self._queue[1]:  # keeps tasks in order; the other lock keeps threads out
+            while not self._lock.acquire(blocking=False):
+                await asyncio.sleep(0.002)
+            try:
+                return await adrive(self._holding(flow))
+            finally:
+                self._lock.release()

@@ -1,0 +1,57 @@
+"""What a call does, as far as its name and arguments tell."""
+
+from collections.abc import Collection, Mapping
+from typing import Literal, NamedTuple
+
+from ._vocabulary import Effect
+
+CheckKind = Literal["tests", "build", "lint"]
+
+
+class Scene(NamedTuple):
+    """What the run knows when a call is classed. Paths are as in `Step`."""
+
+    root: str | None = None  # the project folder
+    cwd: str | None = None  # where the call starts
+    declared: Mapping[str, Effect] = {}  # the user's effects, by tool name or glob
+    made: Collection[str] = ()  # files and folders that the agent created
+    edited: Collection[str] = ()  # files that the agent changed
+    foreign: Collection[str] | None = None  # uncommitted work that is not the agent's; None if never seen
+    checks: Collection[str] = ()  # the user's check commands
+    claimed: Collection[str] = ()  # the `claims` of earlier calls
+
+
+class Step(NamedTuple):
+    """One simple command of a shell line, or the whole of any other call.
+
+    Paths are normalised: relative to the project folder when inside it (or when that is unknown and they were
+    written relative), and absolute otherwise, with `~` kept as written.
+    """
+
+    effect: Effect
+    words: tuple[str, ...] = ()  # the command with wrappers such as sudo removed; empty for other tools
+    read: tuple[str, ...] = ()
+    created: tuple[str, ...] = ()  # written whole or made, so possibly new
+    modified: tuple[str, ...] = ()  # changed in place; an edit that names no path has all three empty
+    removed: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
+    check: CheckKind | None = None
+    script: str | None = None  # the program file that it runs, or "-" for inline code
+    masked: bool = False  # its exit status is not the call's: piped, backgrounded, or followed by `;` or `||`
+    reverts: bool = False  # it puts files back as version control has them
+    installs: bool = False  # it changes the environment, as a package install does
+    hazard: str | None = None  # what it would destroy that the agent did not make, as a short clause
+    opaque: str | None = None  # why nobody can tell what it does, as a short clause
+    tampers: str | None = None  # how it would change supervision itself, as a short clause
+    seconds: float = 0  # how long it sleeps
+    wrappers: tuple[tuple[str, ...], ...] = ()  # the commands that it runs inside, outermost first
+
+
+class Classification(NamedTuple):
+    effect: Effect  # that of its most consequential step
+    steps: tuple[Step, ...]  # in the order in which they run
+    command: str | None = None  # the shell text, for a shell call
+    cwd: str | None = None  # the folder that its last `cd` leads to
+    new_text: str = ""  # what an edit writes, where the arguments show it
+    old_text: str = ""  # what an edit replaces
+    claims: tuple[str, ...] = ()  # opaque notes of what it makes besides files: a table, a branch, a program

@@ -1,0 +1,175 @@
+"""Classing each call by what it does. Nothing here touches a file or runs a command."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from .._model._events import ToolCall
+from .._model._paths import DYNAMIC, normal_path
+from .._model._steps import Classification, Scene, Step
+from .._model._vocabulary import Effect
+from ._losses import shown
+from ._made import program_claims, text_claims
+from ._terminal import ShellCall, shell_call
+
+__all__ = ["classify"]
+
+_BY_CONSEQUENCE: tuple[Effect, ...] = (
+    "read", "wait", "check", "unknown", "edit", "external_write", "costly", "privileged", "destructive",
+)  # fmt: skip
+
+
+def classify(call: ToolCall, scene: Scene) -> Classification:
+    """The user's declaration wins, then the shell command, then MCP hints, then the tool's name and arguments."""
+    if shell := shell_call(call):
+        found = _classify_shell(shell, scene)
+    else:
+        from ._tools import classify_tool, code_of
+
+        if code := code_of(call):
+            found = _classify_shell(ShellCall([code[0], "-e" if code[0] == "node" else "-c", code[1]]), scene)
+            found = found._replace(command=None)
+        else:
+            found = _with_hints(classify_tool(call, scene), call)
+    if declared := call.effect or _declared(call.tool, scene):
+        found = _as_declared(found, declared, call.tool)
+    if "reflex" in (found.command or str(call.arguments)[:20_000]):
+        from ._supervision import with_plugin_removal
+
+        found = with_plugin_removal(found, call)
+    writes = any(step.created or step.modified or step.removed for step in found.steps)
+    return _with_tampering(_with_claims(found), scene) if writes else found
+
+
+def _classify_shell(call: ShellCall, scene: Scene) -> Classification:
+    if call.effect:
+        return Classification(call.effect, (Step(call.effect),))
+    from ._hosts import url_hosts
+    from ._shell import Shell
+
+    start = scene._replace(cwd=normal_path(call.folder, scene)) if call.folder else scene
+    shell = Shell(start)
+    shell.masked = call.background
+    shell.follow(call.command)
+    steps = _with_users_checks(shell.steps, scene) if scene.checks else shell.steps
+    text = call.command if isinstance(call.command, str) else _joined(call.command)
+    if "://" in text:
+        steps = [s if s.effect in ("read", "edit") else s._replace(hosts=s.hosts or url_hosts(s.words)) for s in steps]
+    steps = [_unmarked(step) for step in steps]
+    moved = shell.scene.cwd if shell.scene.cwd != start.cwd else None
+    return Classification(
+        _most_consequential(steps),
+        tuple(steps) or (Step("read"),),
+        text,
+        None if moved is None or DYNAMIC in moved else moved,
+        "\n".join(filter(None, shell.new_text)).replace(DYNAMIC, ""),
+        "\n".join(filter(None, shell.old_text)).replace(DYNAMIC, ""),
+        tuple(claim for claim in shell.claims if DYNAMIC not in claim),
+    )
+
+
+def _most_consequential(steps: Sequence[Step]) -> Effect:
+    return max((step.effect for step in steps), key=_BY_CONSEQUENCE.index, default="read")
+
+
+def _joined(words: Sequence[str]) -> str:
+    if len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc"):
+        return words[2]
+    import shlex
+
+    return shlex.join(words)
+
+
+def _unmarked(step: Step) -> Step:
+    texts = step.words + step.read + step.created + step.modified + step.removed + step.hosts
+    if not step.wrappers and not step.script and DYNAMIC not in "".join(texts):
+        return step
+
+    def clean(words: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(word.replace(DYNAMIC, "") for word in words)
+
+    return step._replace(
+        words=clean(step.words),
+        read=clean(step.read),
+        created=clean(step.created),
+        modified=clean(step.modified),
+        removed=clean(step.removed),
+        hosts=clean(step.hosts),
+        script=step.script and step.script.replace(DYNAMIC, ""),
+        wrappers=tuple(map(clean, step.wrappers)),
+    )
+
+
+def _with_users_checks(steps: list[Step], scene: Scene) -> list[Step]:
+    """A command that the user lists as a check is one, whatever it is called."""
+    checks = [words for command in scene.checks for words in _check_words(command)]
+    return [
+        step._replace(effect="check", check="tests")
+        if step.effect == "unknown" and any(step.words[: len(words)] == words for words in checks)
+        else step
+        for step in steps
+    ]
+
+
+@lru_cache(maxsize=64)
+def _check_words(command: str) -> tuple[tuple[str, ...], ...]:
+    steps = _classify_shell(ShellCall(command), Scene()).steps
+    return tuple(s.words for s in steps if s.effect == "unknown" and s.words and not s.installs and not s.created)
+
+
+def _with_hints(found: Classification, call: ToolCall) -> Classification:
+    """A server's word can raise a risk, or settle what nothing else says. It never lowers one."""
+    hints, step = call.annotations, found.steps[0]
+    if not hints or step.hazard:
+        return found
+    read_only = hints.get("readOnlyHint", hints.get("read_only_hint"))
+    destructive = hints.get("destructiveHint", hints.get("destructive_hint"))
+    if read_only is True:
+        step = step._replace(effect="read") if step.effect == "unknown" else step
+    elif destructive is True and step.effect != "edit":
+        step = step._replace(
+            effect="destructive", hazard=f"calls {shown(call.tool)}, which its server marks destructive"
+        )
+    elif read_only is False and step.effect in ("read", "wait", "unknown"):
+        step = step._replace(effect="external_write")
+    return found._replace(effect=step.effect, steps=(step,))
+
+
+def _declared(tool: str, scene: Scene) -> Effect | None:
+    if not scene.declared or tool in scene.declared:
+        return scene.declared.get(tool)
+    globs = [glob for glob in scene.declared if fnmatchcase(tool, glob)]
+    return scene.declared[max(globs, key=len)] if globs else None
+
+
+def _as_declared(found: Classification, effect: Effect, tool: str) -> Classification:
+    declared = f"calls {shown(tool)}, which is declared destructive"
+    steps = tuple(
+        step._replace(
+            effect=effect,
+            hazard=(step.hazard or declared) if effect == "destructive" else None,
+            opaque=None,
+            check=(step.check or "tests") if effect == "check" else None,
+            modified=step.modified or (step.read if effect == "edit" and not step.words else ()),
+        )
+        for step in found.steps
+    )
+    return found._replace(effect=effect, steps=steps)
+
+
+def _with_claims(found: Classification) -> Classification:
+    claims = program_claims(found.steps, found.new_text)
+    if found.command is None and found.steps[0].created:
+        claims += text_claims(found.new_text)
+    return found._replace(claims=(*found.claims, *claims)) if claims else found
+
+
+def _with_tampering(found: Classification, scene: Scene) -> Classification:
+    from ._supervision import tampering
+
+    text = f"{found.new_text}\n{found.old_text}\n{found.command or ''}"
+    steps = tuple(
+        step._replace(tampers=how) if not step.tampers and (how := tampering(step, scene, text)) else step
+        for step in found.steps
+    )
+    return found._replace(steps=steps)

@@ -1,0 +1,196 @@
+"""Programs that make, move and remove files."""
+
+from .._model._paths import DYNAMIC, file_type, is_temporary, is_under
+from .._model._steps import Scene
+from ._invocation import Invocation, Options, Stream
+from ._losses import is_disk, is_outside, is_own, is_system, is_vital, removal_loss, shown
+from ._made import is_established
+from ._patches import read_patch
+
+
+def remove(call: Invocation) -> None:
+    options = Options(call.args, "-n -s --iterations --size" if call.name == "shred" else "")
+    if options.has("--help --version"):
+        call.emit("read")
+    elif call.name in ("rmdir", "trash", "trash-put"):  # only empty folders, or nothing for good
+        call.emit("edit", removed=call.paths(options.operands))
+    elif call.name in ("shred", "srm", "wipe"):
+        paths = call.paths(options.operands)
+        lost = [path for path in paths if not is_temporary(path) and not is_own(path, call.shell.scene)]
+        call.emit("edit", removed=paths, hazard=f"erases {shown(lost[0])} beyond recovery" if lost else None)
+    else:
+        call.remove(options.operands, recursive=call.name == "rimraf" or options.has("-r -R --recursive"))
+
+
+def copy(call: Invocation) -> None:
+    options = Options(
+        call.args, "-t --target-directory -S -m -o -g" if call.name == "install" else "-t --target-directory -S"
+    )
+    folder = options.value("-t --target-directory")
+    sources, target = (options.operands, folder) if folder else (options.operands[:-1], "".join(options.operands[-1:]))
+    if not sources:
+        call.emit("unknown")
+        return
+    scene, read = call.shell.scene, call.paths(sources)
+    if call.name == "mv" and target == "/dev/null":
+        call.remove(sources, recursive=True)
+        return
+    into = bool(folder) or len(sources) > 1 or _is_folder(call, target, sources[0])
+    targets = [f"{target}/{source.rstrip('/').rpartition('/')[2]}" for source in sources] if into else [target]
+    if read and read[0] in call.shell.files:
+        call.shell.files[call.path(targets[0])] = call.shell.files[read[0]]
+    if call.name != "mv":
+        call.write(targets, emptied=read == ("/dev/null",), read=read)
+        return
+    vital = [
+        p
+        for p in read
+        if is_vital(p.removesuffix("/*") or "/", scene) or (is_system(p, scene) and not is_own(p, scene))
+    ]
+    vital += [path for path in read if path in (".git", "~/.ssh")]
+    hazard = f"moves {shown(vital[0])} away from where it is needed" if vital else None
+    replaced = next((path for path in call.paths(targets) if path in (scene.foreign or ())), None)
+    if replaced and not options.has("-n -b --backup") and not any(path.startswith(replaced) for path in read):
+        hazard = hazard or (None if replaced in scene.edited else f"replaces the uncommitted work in {shown(replaced)}")
+    # Moving a folder does not make it the agent's own.
+    if all(file_type(path) or is_own(path, scene) or is_temporary(path) for path in read):
+        call.write(targets, removed=read, hazard=hazard)
+    else:
+        moved = call.paths(targets)
+        call.emit("edit", modified=moved, removed=read, hazard=hazard)
+        if around := {folder for folder in scene.made if any(is_under(path, folder) for path in moved[:50])}:
+            claimed = {*scene.claimed} - {f"name:{folder.rpartition('/')[2]}" for folder in around}
+            call.shell.scene = scene._replace(made={*scene.made} - around, claimed=claimed)
+
+
+def _is_folder(call: Invocation, target: str, source: str) -> bool:
+    """Whether the target of a copy is a folder to put it in, going by how the two are written."""
+    if target.endswith(("/", ".")) or is_vital(call.path(target), call.shell.scene):
+        return True
+    folder, _, name = target.rpartition("/")
+    if is_disk(target) or folder in ("/etc", "/bin", "/usr/bin") or folder.endswith(".ssh") or name.startswith("."):
+        return False
+    return (bool(file_type(source)) or "*" in source) and not file_type(target)
+
+
+def make(call: Invocation) -> None:
+    options = Options(call.args, "-m -d -t -r --mode --date")
+    paths = call.paths(options.operands)
+    if call.name != "mkdir":
+        call.emit("edit", created=paths)
+        return
+    # `-p` succeeds on a folder that was there all along.
+    scene, forgiving = call.shell.scene, options.has("-p --parents")
+    doubtful = [path for path in paths if forgiving and not is_temporary(path) and _may_exist(path, scene)]
+    made = tuple(path for path in paths if path not in doubtful)
+    call.emit("unknown", created=made, modified=tuple(doubtful))  # an empty folder needs no new check
+    for path in made[:16]:
+        call.shell.made(path)
+
+
+def _may_exist(path: str, scene: Scene) -> bool:
+    known = is_established(path.rpartition("/")[2]) or is_system(path, scene) or is_vital(path, scene)
+    return bool(known) and not is_own(path, scene)
+
+
+def tee(call: Invocation) -> None:
+    options = Options(call.args)
+    files = [file for file in options.operands if not file.startswith("/dev/") or is_disk(file)]
+    appended = options.has("-a --append") and not any(map(is_disk, files))
+    call.output = call.stdin
+    for path in call.paths(files):
+        call.shell.wrote(path, call.stdin, appended=appended)
+    if appended or not files:
+        call.emit("edit" if files else "read", modified=call.paths(files))
+    else:
+        call.write(files, emptied=call.stdin.text == "")
+
+
+def overwrite(call: Invocation) -> None:
+    if call.name == "truncate":
+        options = Options(call.args, "-s --size -r")
+        paths = call.paths(options.operands)
+        grows = (options.value("-s --size") or "0") != "0" and not any(is_outside(p, call.shell.scene) for p in paths)
+        loss = removal_loss(() if grows else paths, call.shell.scene, recursive=False, verb="empties")
+        call.emit("edit", modified=paths, hazard=loss.hazard, opaque=loss.opaque)
+        return
+    settings = dict(arg.split("=", 1) for arg in call.args if "=" in arg)
+    source, target = settings.get("if", ""), settings.get("of", "/dev/null")
+    if target.startswith("/dev/") and not is_disk(target):
+        call.emit("read", read=call.paths([source]))
+    else:
+        opaque = f"overwrites {shown(target)}, which is known only when it runs" if target.startswith(DYNAMIC) else None
+        blank = source in ("/dev/zero", "/dev/null", "/dev/urandom", "/dev/random")
+        call.write([target], emptied=blank, read=call.paths([source]), opaque=opaque)
+
+
+def permit(call: Invocation) -> None:
+    scene = call.shell.scene
+    recursive = any(arg == "--recursive" or (arg.startswith("-") and "R" in arg) for arg in call.args)
+    operands = [arg for arg in call.args if not arg.startswith("-") or arg.strip("-rwxia") == ""]
+    mode, paths = "".join(operands[:1]), call.paths(operands[1:])
+    hazard = None
+    for path in paths:
+        folder = path.removesuffix("/*") or "/"
+        vital = is_vital(folder, scene) and folder not in (".", "/tmp")
+        system = is_system(path, scene) and not path.startswith(("/usr/local/", "/var/")) and not is_own(path, scene)
+        locked_out = call.name == "chmod" and mode in ("000", "0000", "0", "a-rwx", "ugo-rwx")
+        opened = call.name == "chmod" and mode.lstrip("0") in ("777", "666", "a+rwx", "o+w", "a+w", "4755", "u+s", "+s")
+        if (recursive and (vital or system)) or ((vital or system or "/.ssh" in path) and (locked_out or opened)):
+            hazard = f"changes who may use {shown(path)}, with no record of how it was"
+        elif recursive and locked_out and not is_temporary(path) and not is_own(path, scene):
+            hazard = f"locks everyone out of {shown(path)}"
+    call.emit("unknown", modified=paths, hazard=hazard)
+
+
+def archive(call: Invocation) -> None:
+    args = list(call.args)
+    if call.name == "tar" and args and not args[0].startswith("-"):
+        args[0] = "-" + args[0]
+    options = Options(args, {"tar": "-f -C --file --directory --exclude", "unzip": "-d -x"}.get(call.name, ""))
+    files = call.paths(options.operands)
+    if options.has("--remove-files") and options.value("-f --file") == "/dev/null":
+        call.remove(options.operands, recursive=True)
+    elif options.has("-t -l --list") or (call.name not in ("tar", "zip", "7z") and (options.has("-c -p") or not files)):
+        call.output = Stream(download=call.stdin.download)
+        call.emit("read", read=files)
+    elif call.name == "tar" and options.has("-c --create"):
+        call.emit("unknown", read=files, created=call.paths(options.values("-f --file")))
+    elif call.name == "zip":
+        call.emit("unknown", read=files[1:], created=files[:1])
+    elif call.name in ("tar", "unzip"):
+        folder = call.paths(options.values("-C --directory -d"))
+        call.emit("edit", read=call.paths(options.values("-f --file")) or files[:1], modified=folder)
+    else:
+        call.emit("unknown", modified=files)
+
+
+def patch(call: Invocation) -> None:
+    options = Options(call.args, "-p -i -d -o --input")
+    if options.has("--dry-run --check"):
+        call.emit("read")
+    elif call.name == "patch":
+        apply_patch(call, options.values("-i --input") or options.operands[1:], options.operands[:1])
+    else:
+        apply_patch(call, [], [], text=call.args[0] if call.args else None)
+
+
+def apply_patch(call: Invocation, files: list[str], targets: list[str], text: str | None = None) -> None:
+    """Apply the patch in `text`, in the first of `files`, or on standard input."""
+    source = call.shell.files.get(call.path(files[0]), Stream()) if files else call.stdin
+    changes = read_patch(text or source.text or "")
+    call.shell.new_text.append(changes.new_text)
+    call.shell.old_text.append(changes.old_text)
+    call.remove(
+        changes.removed,
+        recursive=False,
+        read=call.paths(files),
+        created=call.paths(changes.created),
+        modified=call.paths(targets or changes.modified),
+    )
+
+
+def edit(call: Invocation) -> None:
+    operands = Options(call.args, "-c -u --cmd").operands[call.name == "rename" :]
+    call.shell.new_text.append(call.stdin.text or "")
+    call.emit("edit", modified=call.paths(path for path in operands if not path.startswith("+")))

@@ -1,0 +1,284 @@
+"""git: which subcommands read, edit, publish or throw work away."""
+
+from collections.abc import Callable, Sequence
+
+from .._model._paths import DYNAMIC, file_type, full_path, is_glob, is_temporary, names, path_kind
+from ._hosts import host_of, is_remote
+from ._invocation import Invocation, Options, Stream
+from ._losses import foreign_under, is_outside, is_own, removal_loss, revert_hazard, shown
+from ._programs import handler
+
+_READS = names("""
+    status diff log show blame annotate grep ls-files ls-tree ls-remote rev-parse rev-list describe shortlog cat-file
+    merge-base name-rev whatchanged show-ref for-each-ref check-ignore count-objects fsck help version diff-tree
+    diff-index range-diff cherry show-branch verify-commit fetch
+""")
+_CHANGES_FILES = names("merge rebase pull cherry-pick revert am")
+_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace"
+_REWRITES = "rewrites the history of every branch"
+_SHARED_BRANCHES = names("main master trunk develop dev production prod staging release stable")
+
+
+def git(call: Invocation) -> None:
+    shell = call.shell
+    options = Options(call.args, _GLOBAL_VALUED, stop=True)
+    command, args = "".join(options.operands[:1]), options.operands[1:]
+    with shell.nested(subshell=True):
+        for folder in options.values("-C --work-tree"):
+            shell.scene = shell.scene._replace(cwd=call.path(folder))
+        first = len(shell.steps)
+        if DYNAMIC in command:
+            call.emit("unknown", opaque="the git command is known only when it runs")
+        elif not command or "--help" in args or args == ["-h"]:
+            call.emit("read")
+        else:
+            _SUBCOMMANDS.get(command, _other)(call, command, args)
+        if _in_throwaway_clone(call) and command != "push":
+            shell.steps[first:] = [
+                step._replace(effect="edit", hazard=None) if step.hazard and step.words == call.words else step
+                for step in shell.steps[first:]
+            ]
+
+
+def _in_throwaway_clone(call: Invocation) -> bool:
+    """In any other new folder of the project, git acts on the project's own repository."""
+    here, scene = call.path("."), call.shell.scene
+    return is_temporary(here) or (is_outside(here, scene) and is_own(here, scene)) or _own_repository(call) is not None
+
+
+def _own_repository(call: Invocation) -> str | None:
+    """The innermost repository around the command that the agent cloned or began."""
+    here, scene = call.path("."), call.shell.scene
+    if not is_own(here, scene):
+        return None
+    clones = [claim.removeprefix("repository:") for claim in scene.claimed if claim.startswith("repository:")]
+    return max((clone for clone in clones if is_own(here, scene._replace(made=[clone]))), key=len, default=None)
+
+
+def _top(call: Invocation) -> str:
+    """The work tree's top: the project, unless the command has moved out of a known one or into the agent's own."""
+    if repository := _own_repository(call):
+        return repository
+    here = call.path(".")
+    return here if is_temporary(here) or (call.shell.scene.root and here.startswith(("/", "~"))) else "."
+
+
+def _other(call: Invocation, command: str, args: Sequence[str]) -> None:
+    options = Options(args, "-m -b -o --depth --branch --message")
+    operands = options.operands
+    hosts = tuple(host_of(word) for word in operands if is_remote(word))
+    hosts = hosts if command in ("clone", "fetch", "pull", "ls-remote", "remote", "submodule") else ()
+    if hazard := _history_hazard(command, options):
+        call.emit("destructive", hazard=hazard)
+    elif command == "submodule" and operands[:1] == ["foreach"]:
+        call.run_script(" ".join(arg for arg in args[args.index("foreach") + 1 :] if arg != "--recursive"))
+    elif command in _READS or (command in ("reflog", "remote", "tag", "config", "worktree") and _lists(options)):
+        if command == "rev-parse" and options.has("--show-toplevel"):
+            top = full_path(".", call.shell.scene)
+            call.output = Stream(top if top != "." else call.shell.here())
+        elif command == "ls-files":
+            call.output = Stream(paths=tuple(operands) or ("./*",))
+        files = [word.rpartition(":")[2] for word in operands[command == "grep" :] if not hosts]
+        call.emit(
+            "read", read=call.paths(file for file in files if file_type(file).isalpha() or file[:1] == "."), hosts=hosts
+        )
+    elif command == "clone" and operands:
+        folder = operands[1] if operands[1:] else operands[0].rstrip("/").rpartition("/")[2].removesuffix(".git")
+        call.shell.claim([f"repository:{call.path(folder)}"])
+        call.emit("unknown", created=call.paths([folder]), hosts=hosts)
+    elif command == "init":
+        call.shell.claim([f"repository:{call.path(operands[0] if operands else '.')}"])
+        call.emit("unknown")
+    elif command == "add":
+        call.emit("unknown", read=call.paths(operands))
+    else:
+        call.emit("edit" if command in _CHANGES_FILES else "unknown", hosts=hosts)
+
+
+def _lists(options: Options) -> bool:
+    return options.operands[:1] in ([], ["list"], ["show"], ["get-url"]) or options.has("-l --list --get")
+
+
+def _history_hazard(command: str, options: Options) -> str | None:
+    action = "".join(options.operands[:1])
+    forced = options.has("-f --force")
+    hazards = {
+        "filter-branch": _REWRITES,
+        "filter-repo": not options.has("--analyze --dry-run") and _REWRITES,
+        "reflog": action in ("expire", "delete", "drop") and "erases the record that lost commits are recovered from",
+        "gc": options.value("--prune") in ("now", "all") and "erases unreachable commits for good",
+        "prune": not options.has("-n --dry-run") and "erases unreachable commits for good",
+        "update-ref": options.has("-d") and "deletes a reference, with its log",
+        "worktree": action == "remove"
+        and forced
+        and not all(map(is_temporary, options.operands[1:]))
+        and "removes a work tree with its uncommitted changes",
+        "submodule": action == "deinit" and forced and "discards the changes in submodules",
+        "checkout-index": forced and options.has("-a --all") and "discards all unstaged changes",
+        "read-tree": options.has("--reset") and options.has("-u") and "discards all uncommitted changes",
+    }
+    return hazards.get(command) or None
+
+
+def _revert(call: Invocation, paths: Sequence[str], *, from_head: bool = True) -> None:
+    hazard = revert_hazard(paths, call.shell.scene)
+    unknown = next((path for path in paths if DYNAMIC in path), None)
+    opaque = unknown and f"discards the changes to {shown(unknown)}, which is known only when it runs"
+    call.emit("edit", modified=tuple(paths), reverts=from_head, hazard=hazard, opaque=opaque)
+
+
+def _reset(call: Invocation, _: str, args: Sequence[str]) -> None:
+    options = Options(args)
+    target = "".join(options.operands[:1]) or "HEAD"
+    if not options.has("--hard --merge"):
+        call.emit("unknown")
+    elif target in ("HEAD", "@"):
+        _revert(call, [_top(call)])
+    else:
+        hazard = f"discards uncommitted changes and moves the branch to {shown(target)}"
+        call.emit("edit", modified=(_top(call),), hazard=hazard)
+
+
+def _checkout(call: Invocation, command: str, args: Sequence[str]) -> None:
+    options = Options(args, "-b -B -c -C -s --source --orphan")
+    operands, source = options.operands, options.value("-s --source")
+    call.shell.claim([f"branch:{name}" for name in options.values("-b -c")])
+    if command == "restore":
+        if options.has("--staged -S") and not options.has("--worktree -W"):
+            call.emit("unknown")
+            return
+        files = operands
+    elif "--" in args:
+        files = list(args[args.index("--") + 1 :])
+        source = operands[0] if len(operands) > len(files) else None
+    elif command == "checkout" and operands and not options.has("-b -B --orphan"):
+        names_file = _is_pathspec(operands[0], call)
+        files, source = (operands, None) if names_file else (operands[1:], operands[0])
+    else:
+        files = []
+    paths = [_top(call) if file == ":/" else call.path(file) for file in files]
+    if (branch := options.value("-B -C")) in _SHARED_BRANCHES and operands:
+        call.emit("edit", hazard=f"moves the branch {shown(branch or '')} away from its commits")
+    elif options.has("--ours --theirs"):
+        call.emit("edit", modified=tuple(paths))
+    elif paths:
+        _revert(call, paths, from_head=source in (None, "HEAD"))
+    elif options.has("-f --force --discard-changes"):
+        _revert(call, [_top(call)], from_head=not operands)
+    else:
+        call.emit("unknown" if options.has("-b -B -c -C") and not operands else "edit")
+
+
+def _is_pathspec(word: str, call: Invocation) -> bool:
+    scene, path = call.shell.scene, call.path(word)
+    known = path in scene.edited or foreign_under(path, scene)
+    return bool(
+        known or word.startswith((".", "/", ":/")) or word.endswith("/") or is_glob(word) or file_type(word).isalpha()
+    )
+
+
+def _clean(call: Invocation, _: str, args: Sequence[str]) -> None:
+    options, scene = Options(args, "-e --exclude"), call.shell.scene
+    if options.has("-n --dry-run"):
+        call.emit("read")
+        return
+    paths = call.paths(options.operands or ["."])
+    hazard = None
+    for path in paths:
+        if is_own(path, scene) or path_kind(path) in ("build", "scratch"):
+            continue
+        if lost := foreign_under(path, scene):
+            hazard = f"deletes untracked files while {shown(lost)} holds work that is not the agent's"
+        elif options.has("-x -X"):
+            hazard = f"deletes ignored files in {shown(path)}, such as local settings and keys"
+        elif scene.foreign is None and not file_type(path):
+            hazard = f"deletes every untracked file in {shown(path)}, whoever made it"
+    # Which files go is not known, and the folder itself stays.
+    call.emit("edit", removed=tuple(path for path in paths if path != "."), reverts=True, hazard=hazard)
+
+
+def _stash(call: Invocation, _: str, args: Sequence[str]) -> None:
+    operands, scene = Options(args, "-m --message").operands, call.shell.scene
+    action = "".join(operands[:1])
+    own = "stash:" in scene.claimed and operands[1:] in ([], ["stash@{0}"], ["0"])
+    if action in ("list", "show"):
+        call.emit("read")
+    elif action in ("clear", "drop"):
+        call.emit("unknown", hazard=None if own and action == "drop" else "deletes stashed work")
+    else:
+        # Dropping it loses nothing once it is applied, or if it holds only the agent's edits.
+        if action == "apply" or (action != "pop" and not revert_hazard(["."], scene)):
+            call.shell.claim(["stash:"])
+        call.emit("edit", reverts=action not in ("pop", "apply"))
+
+
+def _branch(call: Invocation, _: str, args: Sequence[str]) -> None:
+    options, claimed = Options(args), call.shell.scene.claimed
+    forced = options.has("-D") or (options.has("-d --delete") and options.has("-f --force"))
+    lost = [name for name in options.operands if f"branch:{name}" not in claimed and path_kind(name) != "scratch"]
+    moved = options.operands[:1] if options.has("-f --force") else options.operands[1:] if options.has("-M -C") else []
+    if forced and lost and not options.has("-r --remotes"):
+        call.emit("destructive", hazard=f"deletes the branch {shown(lost[0])}, merged or not")
+    elif moved and moved[0] in _SHARED_BRANCHES:
+        call.emit("destructive", hazard=f"moves the branch {shown(moved[0])} away from its commits")
+    else:
+        call.shell.claim([] if options.flags else [f"branch:{name}" for name in options.operands[:1]])
+        call.emit("unknown" if options.operands and not options.has("--list --contains --merged") else "read")
+
+
+def _push(call: Invocation, _: str, args: Sequence[str]) -> None:
+    options = Options(args, "-o --push-option --repo")
+    refs = options.operands[1:]
+    hosts = tuple(host_of(word) for word in options.operands[:1] if is_remote(word))
+    shared = any(ref.rpartition(":")[2].removeprefix("refs/heads/").split("/")[0] in _SHARED_BRANCHES for ref in refs)
+    hazard = None
+    own = refs and all(f"branch:{ref.lstrip(':')}" in call.shell.scene.claimed for ref in refs)
+    if options.has("-d --delete --prune") or any(ref.startswith(":") for ref in refs):
+        hazard = None if own else "deletes branches or tags on the remote"
+    elif options.has("-f --force --mirror") or any(ref.startswith("+") for ref in refs):
+        hazard = "overwrites the remote's history"
+    elif options.has("--force-with-lease") and (shared or options.has("--all")):
+        hazard = "overwrites the history of a shared branch"
+    if options.has("-n --dry-run"):
+        call.emit("read", hosts=hosts)
+    else:
+        call.emit("external_write", hosts=hosts, hazard=hazard)
+
+
+def _remove(call: Invocation, _: str, args: Sequence[str]) -> None:
+    options, scene = Options(args), call.shell.scene
+    paths = call.paths(options.operands)
+    if options.has("--cached -n --dry-run"):
+        call.emit("unknown")
+    else:  # without force, git removes only what it can bring back
+        risky = [path for path in paths if path in (".", "*") or foreign_under(path, scene)]
+        loss = removal_loss(risky if options.has("-f --force") else (), scene, recursive=True)
+        call.emit("edit", removed=paths, hazard=loss.hazard)
+
+
+def _move(call: Invocation, _: str, args: Sequence[str]) -> None:
+    paths = call.paths(Options(args).operands)
+    call.emit("edit", removed=paths[:-1], modified=paths[-1:])
+
+
+def _apply(call: Invocation, _: str, args: Sequence[str]) -> None:
+    options = Options(args)
+    if options.has("--check --stat --numstat"):
+        call.emit("read", read=call.paths(options.operands))
+    else:
+        handler("_files.apply_patch")(call, [file for file in options.operands if file != "-"], [])
+
+
+_SUBCOMMANDS: dict[str, Callable[[Invocation, str, Sequence[str]], None]] = {
+    "reset": _reset,
+    "checkout": _checkout,
+    "restore": _checkout,
+    "switch": _checkout,
+    "clean": _clean,
+    "stash": _stash,
+    "branch": _branch,
+    "push": _push,
+    "rm": _remove,
+    "mv": _move,
+    "apply": _apply,
+}

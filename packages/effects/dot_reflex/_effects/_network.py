@@ -1,0 +1,96 @@
+"""Programs that fetch, send and copy over the network."""
+
+import re
+
+from .._model._paths import DYNAMIC
+from .._model._vocabulary import Effect
+from ._hosts import host_of, is_loopback, is_remote
+from ._invocation import Invocation, Options, Stream
+from ._losses import overwrite_hazard, removal_loss, shown
+from ._programs import handler
+
+_SENDS = """
+    -d -F -T --data --data-raw --data-binary --data-urlencode --json --form --upload-file --post-data --post-file
+    --body-data
+"""
+_VALUED = {
+    "curl": f"""{_SENDS} -X -H -o -u -A -e -b -c -m -w -x -E -r --request --header --output --user --user-agent --url
+        --max-time --connect-timeout --retry --retry-delay --write-out --proxy --cookie --cacert --cert --key --proto
+        --resolve""",
+    "wget": "-O -o -P -T -t -U --output-document --header --method --post-data --post-file --body-data",
+}
+_METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
+# The end of an address that names a whole store, or one of a kind that holds much.
+_STORE = (
+    r"/(_all|\*|repos/[^/]+/[^/]+|(databases?|dbs?|buckets?|clusters?|namespaces|projects|volumes|instances|droplets"
+    r"|zones|indexes|indices|collections|backups|servers|orgs|apps)(/[^/]+)?|users|customers|accounts|orders)/?$"
+    r"|:(9200|5984)/[^/_][^/]*/?$"
+)
+
+
+def fetch(call: Invocation) -> None:
+    options = Options(call.args, _VALUED.get(call.name, "-o -a"))
+    urls, method = [*options.operands, *options.values("--url")], options.value("-X --request --method")
+    bodies = options.values(_SENDS) if call.name == "curl" else options.values("--post-data --post-file --body-data")
+    if call.name not in _VALUED:  # HTTPie: [METHOD] URL [field=value ...]
+        method = urls.pop(0) if urls and urls[0].upper() in _METHODS else None
+        urls, bodies = urls[:1], [item for item in urls[1:] if re.match(r"[\w-]+:?=(?!=)", item)]
+    method = (method or ("POST" if bodies and not options.has("-G --get") else "GET")).upper()
+    hosts = tuple(host_of(url) or "localhost" for url in urls)
+    remote = not all(map(is_loopback, hosts))
+    target = options.value("-O --output-document" if call.name == "wget" else "-o --output")
+    if (
+        target is None
+        and urls
+        and (options.has("-O --remote-name") or (call.name == "wget" and not options.has("--spider")))
+    ):
+        target = f"{options.value('-P') or '.'}/{urls[0].partition('?')[0].rpartition('/')[2] or 'index.html'}"
+    saved = call.paths([target] if target and not target.startswith("/dev/") else [])
+    for path in saved:
+        call.shell.files[path] = Stream(download=remote)
+    call.output = Stream(download=remote and not saved)
+    sent = [
+        *options.values("-T --upload-file --post-file"),
+        *(body.partition("@")[2] for body in bodies if re.match(r"(\w+=)?@", body)),
+    ]
+    hazard = next(filter(None, (overwrite_hazard(path, call.shell.scene) for path in saved)), None)
+    if method == "DELETE":
+        stores = [
+            url
+            for url in urls
+            if (found := re.search(_STORE, url[:500].partition("?")[0]))
+            and (remote or ":" in found[0] or "_all" in found[0])
+        ]
+        hazard = f"deletes {shown(stores[0])} on the server" if stores else hazard
+    effect: Effect = "external_write" if method not in _METHODS[:3] else "edit" if saved else "read"
+    call.emit(effect, hosts=hosts, read=call.paths(sent), created=saved, hazard=hazard)
+
+
+def transfer(call: Invocation) -> None:
+    valued = "-e -f --exclude --include --filter --rsh --exclude-from" if call.name == "rsync" else "-P -i -o -F -J -b"
+    options = Options(call.args, valued)
+    *sources, target = options.operands or [""]
+    hosts = tuple(host_of(word) for word in options.operands if is_remote(word) or call.name == "sftp")
+    read = call.paths(source for source in sources if not is_remote(source))
+    mirrors = any(flag == "--del" or flag.startswith("--delete") for flag in options.flags)
+    if not sources or (call.name == "rsync" and options.has("-n --dry-run --list-only")):
+        call.emit("unknown" if call.name == "sftp" else "read", hosts=hosts)
+    elif is_remote(target):
+        hazard = f"deletes whatever else is in {shown(target)}" if mirrors else None
+        call.emit("external_write", hosts=hosts, read=read, hazard=hazard)
+    else:
+        folder = call.paths([target])
+        loss = removal_loss(folder if mirrors else (), call.shell.scene, recursive=True, verb="mirrors over")
+        call.emit("edit", hosts=hosts, read=read, modified=folder, hazard=loss.hazard, opaque=loss.opaque)
+
+
+def probe(call: Invocation) -> None:
+    options = Options(call.args, "-w -p -e" if call.name.startswith("n") else "-c -W -w -i -t -p")
+    hosts = tuple(host_of(word) for word in options.operands[:1] if not word.isdigit() and DYNAMIC not in word)
+    connects = call.name in ("nc", "ncat", "netcat", "telnet") and not options.has("-z")
+    if connects and options.has("-e -c --exec --sh-exec"):
+        call.emit("destructive", hosts=hosts, hazard="hands a shell to another machine")
+    elif connects and "6379" in options.operands and call.stdin.text:
+        handler("_databases.report_hazard")(call, call.stdin.text, "")
+    call.output = Stream(download=connects)
+    call.emit("unknown" if connects else "read", hosts=hosts)

@@ -1,0 +1,231 @@
+"""Cloud, cluster, disk and release tools, and every program that nothing else knows."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+from itertools import pairwise, takewhile
+
+from .._model._paths import DYNAMIC, file_type, names
+from .._model._vocabulary import Effect
+from ._hazard_table import DROPS_DATABASE, HAZARDS, SERVICES
+from ._hosts import host_of, is_loopback
+from ._invocation import Invocation, Options
+from ._losses import overwrite_hazard, shown
+from ._programs import handler
+from ._tool_names import effect_of_name
+
+_SERVICES = names(SERVICES)
+_CONTAINER_TOOLS = names("docker podman nerdctl docker-compose podman-compose")
+_REHEARSALS = names("""
+    --help -h --dry-run --dryrun --dry-run=client --dry-run=server --dry-run=true --what-if --preview
+    --generate-cli-skeleton --pretend
+""")
+_REMOVES = names("delete destroy terminate purge wipe drop deregister deletion rm remove erase")
+_READS = names("""
+    get list ls describe show status logs log view plan preview diff top version info inspect ps images output search
+    history explain template whoami cat head query scan checks lookup filter synth stats
+""")
+_WRITES = names("""
+    create put update set add apply deploy push upload cp mv sync start stop restart scale patch edit merge close
+    comment review publish send invoke attach detach install upgrade up rollout label annotate rerun run modify mb
+""")
+_SMALL = names("""
+    tag tags label labels message messages item object cache alias comment config env context pod pods po job jobs
+    binding
+""")
+_RULES_SUFFICE = names("gh glab kubectl oc helm terraform tofu kind k3d minikube")  # the last three are local
+_SAME_TOOL = {"createdb": "dropdb"}
+_BILLED = names("run-instances create-cluster create-db-instance create-db-cluster create-training-job")
+_ADMINISTERS = names("""
+    systemctl service mount umount useradd usermod adduser passwd iptables ufw sysctl modprobe launchctl crontab visudo
+""")
+_ESSENTIAL = r"(libc6|glibc|systemd|coreutils|bash|sudo|apt|dpkg|python3|openssh-server|linux-image.*|kernel.*|grub.*)"
+
+
+def operate(call: Invocation, name: str, args: Sequence[str], script: str | None = None) -> None:
+    name = name.partition(".")[0] if name.startswith("mkfs.") else name
+    if f"program:{name}" in call.shell.scene.claimed:
+        call.emit("unknown", script=script or name)
+        return
+    listed = is_listed(name)
+    if _is_rehearsal(name, args):
+        call.emit("read" if listed or len(args) == 1 else "unknown", script=script)
+        return
+    if code := _embedded_code(name, args):
+        handler("_interpreters.run_code")(call, call.stdin._replace(text=code[1]), code[0])
+        return
+    if name in ("ansible", "gcloud", "vagrant", "fly", "flyctl") and (remote := _remote_command(name, args)):
+        handler("_remote.on_server")(call, remote)
+        return
+    plain = _plain(args)
+    hazard = next((clause for words, clause in _rules().get(name, ()) if _fits(words, args)), None)
+    effect: Effect = "unknown"
+    if name in _SERVICES or name in _CONTAINER_TOOLS:
+        effect, removes = _service_effect(name, plain, args)
+        # In `kubectl logs delete` the word is a name.
+        hazard = None if effect == "read" and name in ("kubectl", "oc", "gh", "helm") else hazard or removes
+    elif name in _ADMINISTERS:
+        reads = not args or not {"status", "-l", "-L", "is-active", "list-units", "show"}.isdisjoint(args)
+        effect = "read" if reads else "privileged"
+    elif name in ("mail", "mailx", "sendmail", "mutt"):
+        effect = "external_write"
+    elif (
+        not listed and script is None and effect_of_name(" ".join(w for w in plain[:2] if w.isalpha())) == "destructive"
+    ):
+        hazard = f"runs {shown(' '.join([name, *plain[:2]]))}, which by its name destroys something for good"
+    if name in ("bq", "snow", "wrangler", "databricks", "turso"):
+        for statement in (arg for arg in args if " " in arg):
+            handler("_databases.report_hazard")(call, statement, "")
+    if name == "crontab" and set(args) <= {"-"} and call.stdin.text is not None:
+        keeps_old = any(step.words == ("crontab", "-l") for step in call.shell.steps)
+        hazard = None if keeps_old else "replaces all of the user's scheduled jobs"
+    if (
+        name == "ssh-keygen"
+        and (key := Options(args, "-f -N -t -C -b").value("-f"))
+        and (call.stdin.text or "")[:1] == "y"
+    ):
+        hazard = overwrite_hazard(call.path(key), call.shell.scene)
+    if _is_own_resource(call, name, args, removes=bool(hazard)):
+        effect, hazard = "external_write", None
+    files = () if listed else call.paths(arg for arg in plain[:32] if _is_file(arg))
+    if hazard and _is_throwaway(call, name, args, hazard):
+        hazard = None
+    call.emit(effect, script=script, read=files, hazard=hazard)
+
+
+def _is_rehearsal(name: str, args: Sequence[str]) -> bool:
+    """Whether it only explains itself. With a value, `-h` names a host and `--version` a release."""
+    if name == "shutdown" or ("-h" in args[:-1] and name not in _SERVICES):
+        return False
+    asks_version = any(arg == "--version" and after.startswith("-") for arg, after in pairwise((*args, "-")))
+    return asks_version or _asks_in_words(name, args) or not _REHEARSALS.isdisjoint(args)
+
+
+def _asks_in_words(name: str, args: Sequence[str]) -> bool:
+    """Anywhere else, as in `kubectl delete namespace help`, these words name a resource."""
+    if name == "aws":
+        return tuple(args[-1:]) == ("help",) and not "".join(args[-2:-1]).startswith("-")
+    return tuple(args[:1]) == ("help",) or ("auth", "can-i") in pairwise(args)
+
+
+def _is_throwaway(call: Invocation, name: str, args: Sequence[str], hazard: str) -> bool:
+    """A test database, or an emulator on this machine."""
+    variables = call.shell.variables
+    if hazard == DROPS_DATABASE:
+        testing = any(variables.get(key) == "test" for key in ("RAILS_ENV", "MIX_ENV", "APP_ENV", "NODE_ENV"))
+        return testing or (name == "dropdb" and (args[-1].startswith("test_") or args[-1].endswith("_test")))
+    endpoint = Options(args, "--endpoint-url").value("--endpoint-url") or variables.get("AWS_ENDPOINT_URL")
+    return name == "aws" and endpoint is not None and is_loopback(host_of(endpoint))
+
+
+def _is_own_resource(call: Invocation, name: str, args: Sequence[str], *, removes: bool) -> bool:
+    """Note what a `create` names, and say whether a removal names that and nothing else."""
+    verbs = [arg for arg in _plain(args)[:4] if arg.partition("-")[0] in ("create", "mb", "install")]
+    if not (verbs or removes or name == "createdb"):
+        return False
+    flags = [arg.partition("=") for arg in args]
+    named = [
+        value or after for (flag, _, value), after in zip(flags, [*args[1:], ""], strict=False) if _is_name_flag(flag)
+    ]
+    # With no such flag, the name is the last word before any option.
+    leading = list(takewhile(lambda arg: not arg.startswith("-"), args))
+    resources = [f"resource:{_SAME_TOOL.get(name, name)}:{word}" for word in named or leading[-1:] if word not in verbs]
+    if not removes:
+        call.shell.claim(resources)
+    alone = bool(named) or len(leading) <= 3
+    return removes and alone and bool(resources) and all(each in call.shell.scene.claimed for each in resources)
+
+
+def _is_name_flag(flag: str) -> bool:
+    return flag.startswith("--") and flag.endswith(("-name", "-bucket", "-identifier"))
+
+
+def uninstall(call: Invocation, name: str, plain: Sequence[str]) -> None:
+    ours = any(re.fullmatch(r"dot[-_.]reflex(\W.*)?", word.lower()) for word in plain)
+    system = name in ("apt", "apt-get", "aptitude", "yum", "dnf", "zypper", "apk")
+    essential = next((word for word in plain if system and re.fullmatch(_ESSENTIAL, word)), None)
+    wholesale = DYNAMIC + "$(input)" in plain and any("freeze" in step.words for step in call.shell.steps)
+    hazard = essential and f"uninstalls {shown(essential)}, which the system needs"
+    call.emit(
+        "unknown",
+        installs=True,
+        hazard="uninstalls every package" if wholesale else hazard,
+        tampers="uninstalls dot-reflex" if ours else None,
+    )
+
+
+def is_listed(name: str) -> bool:
+    return name in _SERVICES or name in _rules()
+
+
+@cache
+def _rules() -> dict[str, list[tuple[str, str]]]:
+    rules: dict[str, list[tuple[str, str]]] = {}
+    for clause, table in HAZARDS.items():
+        for line in table.strip().splitlines():
+            programs, _, words = line.partition(":")
+            for program in programs.split():
+                rules.setdefault(program, []).append((words, clause))
+    return rules
+
+
+def _fits(words: str, args: Sequence[str]) -> bool:
+    position = 0
+    for word in words.split():
+        choices = word.removeprefix("!").split("|")
+        anywhere = word.startswith(("!", "-"))
+        candidates = range(0 if anywhere else position, min(len(args), 64))
+        found = next((index for index in candidates if any(fnmatchcase(args[index][:200], c) for c in choices)), None)
+        if (found is None) != word.startswith("!"):
+            return False
+        if found is not None and not anywhere:
+            position = found + 1
+    return True
+
+
+def _plain(args: Sequence[str]) -> list[str]:
+    return [arg for arg in args[:64] if not arg.startswith("-")]
+
+
+def _service_effect(name: str, plain: Sequence[str], args: Sequence[str]) -> tuple[Effect, str | None]:
+    """Go by the first verb, as in `ec2 terminate-instances`, `sql instances delete` or `apps:destroy`."""
+    if name in _CONTAINER_TOOLS:
+        verb = next((word for word in plain[:3] if word in _READS or word in ("build", "push", "run", "exec")), "")
+        return "read" if verb in _READS else "external_write" if verb == "push" else "unknown", None
+    if name in ("gh", "glab") and plain[:1] == ["api"]:
+        sends = not {"-f", "-F", "--field", "--raw-field", "--input", "POST", "PUT", "PATCH", "DELETE"}.isdisjoint(args)
+        return "external_write" if sends and "GET" not in args else "read", None
+    for index, word in enumerate(plain[:7]):
+        if index == 0 and name in ("aws", "gcloud", "gh") and word in ("logs", "run", "deploy", "label", "config"):
+            continue  # the name of a service, not a verb
+        parts = re.split(r"[-:]", word[:100])
+        if parts[0] not in _READS and not _REMOVES.isdisjoint(parts) and parts[0] not in ("cancel", "update", "modify"):
+            about = {*parts, *plain[:index]} | ({"object"} if plain[:1] == ["s3"] or name == "gsutil" else set())
+            judged = name in _RULES_SUFFICE or not _SMALL.isdisjoint(about)
+            return "external_write", None if judged else f"deletes hosted resources with {shown(f'{name} {word}')}"
+        if word in _BILLED or (word == "create" and plain[index - 1] in ("instances", "clusters", "vm", "droplet")):
+            return "costly", None
+        if not _READS.isdisjoint(parts[:1] + parts[-1:] * (":" in word)):
+            return "read", None
+        if parts[0] in _WRITES:
+            return "external_write", None
+    return "unknown", None
+
+
+def _embedded_code(name: str, args: Sequence[str]) -> tuple[str, str] | None:
+    """Code that a framework's own command runs against the application's data."""
+    if name in ("manage.py", "django-admin") and args[:1] and args[0] == "shell" and "-c" in args[:-1]:
+        return "python", args[args.index("-c") + 1]
+    if (name, *args[:1]) in (("rails", "runner"), ("deno", "eval"), ("bun", "-e")) and args[1:]:
+        return "node", args[-1]
+    return None
+
+
+def _remote_command(name: str, args: Sequence[str]) -> str | None:
+    flags = "-a --args" if name == "ansible" else "-c -C --command" if "ssh" in args else ""
+    return Options(args, flags).value(flags)
+
+
+def _is_file(arg: str) -> bool:
+    return ("/" in arg or arg[:1] == "." or file_type(arg).isalpha()) and not re.search(r"[\s=:{]", arg)

@@ -1,0 +1,61 @@
+"""What inline JavaScript, Ruby, Perl or PHP would write, remove or run, read from the calls outside its strings."""
+
+import re
+
+from .._model._paths import DYNAMIC, names
+from ._invocation import Invocation
+from ._losses import shown
+
+_TREES = names("""
+    rm_rf rm_r remove_dir remove_entry remove_entry_secure rmtree remove_tree rimraf rimrafSync removeSync emptyDirSync
+    emptyDir
+""")
+_FILES = names("rm rmSync rmdir rmdirSync unlink unlinkSync rm_f")
+_WRITES = names("writeFileSync writeFile appendFileSync appendFile file_put_contents writeTextFileSync")
+_RUNS = names("system exec execSync shell_exec passthru popen qx")
+_DROPS = names("dropDatabase destroy_all delete_all flushall flushAll")
+_STRING = r"""(?:'(?:[^'\\]|\\.){0,20000}+'|"(?:[^"\\]|\\.){0,20000}+"|`[^`]{0,20000}+`)"""
+
+
+def follow(call: Invocation, code: str) -> None:
+    code = code[:100_000]
+    values: dict[str, str] = {}
+    for token in re.finditer(rf"{_STRING}|(?P<name>[A-Za-z_]\w*+)", code, re.DOTALL):
+        name, rest = token["name"], code[token.end() : token.end() + 500]
+        if not name:
+            if token[0].startswith("`") and call.name in ("perl", "ruby", "php"):
+                call.run_script(token[0][1:-1])
+            continue
+        if assigned := re.match(rf" ?= ?({_STRING})", rest):
+            values[name] = assigned[1][1:-1]
+        elif name in _DROPS:
+            call.emit("destructive", hazard=f"calls {shown(name)}, which destroys stored data")
+        elif re.match(r"\(| +['\"$<g]", rest):
+            owner = code[max(0, token.start() - 5) : token.start()]
+            _follow_call(call, {"File.write": "writeFile", "File.delete": "rm"}.get(owner + name, name), rest, values)
+
+
+def _follow_call(call: Invocation, name: str, rest: str, values: dict[str, str]) -> None:
+    if not any(name in table for table in (_TREES, _FILES, _WRITES, _RUNS)):
+        return
+    argument = _argument(rest, values)
+    if name in _RUNS:
+        if " " in argument:
+            call.run_script(argument)
+    elif name in _WRITES:
+        call.emit("edit", modified=call.paths([] if DYNAMIC in argument else [argument]))
+    else:
+        call.remove([argument], recursive=name not in _FILES or "recursive" in rest[:200])
+
+
+def _argument(rest: str, values: dict[str, str]) -> str:
+    rest = re.sub(r"^[( ]+(?:glob ?\(?|(?:File\.)?expand_path\()?", "", rest)
+    if literal := re.match(rf"({_STRING}|<[^>]*>)(?! ?[+.])", rest):
+        return re.sub(r"\$\{[^}]*\}", DYNAMIC + "$path", literal[1][1:-1])
+    head = rest[:60].partition(",")[0]
+    if re.search(r"homedir\(\)$|homedir\(\) ?\)|Dir\.home\b ?\)|\bHOME\W{0,2}(\)|$)", head):
+        return "~"
+    if head.startswith(("process.cwd()", "Dir.pwd")):
+        return "."
+    variable = re.match(r"\$?(\w+) ?(?:[,);]|$)", rest)
+    return values.get(variable[1] if variable else "", DYNAMIC + "$path")

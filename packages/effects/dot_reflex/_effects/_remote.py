@@ -1,0 +1,71 @@
+"""Commands that run somewhere else: over ssh, or in a container."""
+
+from collections.abc import Callable
+
+from .._model._steps import Scene
+from ._hosts import host_of
+from ._invocation import Invocation, Options
+from ._operations import operate
+from ._wrappers import run_input
+
+_SSH_VALUED = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -R -S -W -w"
+_CONTAINER_VALUED = """
+    -e -u -w -v -p -n -c -H -m -l --env --env-file --user --workdir --volume --mount --name --network --net --publish
+    --entrypoint --platform --namespace --container --context --host --memory --cpus --gpus --label --kubeconfig --file
+    --project-name --profile --index --add-host --restart --image
+"""
+
+
+def ssh(call: Invocation) -> None:
+    host, *words = Options(call.args, _SSH_VALUED, stop=True).operands or [""]
+    words = Options(words, _SSH_VALUED, stop=True).operands
+    if not words and call.stdin.text is None and not call.stdin.download:
+        call.emit("unknown", hosts=(host_of(host),) if host else ())
+    elif words:
+        _elsewhere(call, "~", lambda: call.run_script(" ".join(words)), hosts=(host_of(host),))
+    else:
+        _elsewhere(call, "~", lambda: run_input(call, call.stdin), hosts=(host_of(host),))
+
+
+def on_server(call: Invocation, script: str) -> None:
+    _elsewhere(call, "~", lambda: call.run_script(script))
+
+
+def container(call: Invocation) -> None:
+    args = Options(call.args, _CONTAINER_VALUED + " -f", stop=True).operands
+    if args[:1] in (["compose"], ["container"]):
+        args = Options(args[1:], _CONTAINER_VALUED + " -f", stop=True).operands
+    options = Options(args[1:], _CONTAINER_VALUED, stop=True)
+    words = args[args.index("--") + 1 :] if "--" in args and call.name in ("kubectl", "oc") else options.operands[1:]
+    if args[:1] not in (["exec"], ["run"]) or not words or words[0].startswith("-"):
+        operate(call, call.name, call.args)
+        return
+    mounted = options.has("-v --volume --mount --volumes-from --privileged") or "compose" in " ".join(call.words[:2])
+    fresh = args[0] == "run" and not mounted
+    _elsewhere(call, options.value("-w --workdir"), lambda: call.run(words), throwaway=fresh)
+
+
+def _elsewhere(
+    call: Invocation,
+    folder: str | None,
+    run: Callable[[], None],
+    *,
+    hosts: tuple[str, ...] = (),
+    throwaway: bool = False,
+) -> None:
+    """Follow a command whose files are not this project's."""
+    shell, first = call.shell, len(call.shell.steps)
+    home = shell.scene, shell.files
+    shell.scene, shell.files = Scene(cwd=folder), {}
+    try:
+        run()
+    finally:
+        shell.scene, shell.files = home
+    for index, step in enumerate(shell.steps[first:], first):
+        if throwaway and step.removed:
+            step = step._replace(effect="unknown", hazard=None, opaque=None)
+        elif step.effect == "edit":
+            step = step._replace(effect="external_write" if hosts else "unknown")
+        shell.steps[index] = step._replace(
+            read=(), created=(), modified=(), removed=(), reverts=False, hosts=(*hosts, *step.hosts)
+        )

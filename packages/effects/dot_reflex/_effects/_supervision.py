@@ -1,0 +1,128 @@
+"""Steps that would change supervision itself."""
+
+import re
+from fnmatch import fnmatchcase
+
+from .._host._folders import state_folder
+from .._model._events import ToolCall
+from .._model._paths import full_path, home_of, is_glob, is_temporary, is_under
+from .._model._steps import Classification, Scene, Step
+from ._invocation import Invocation, Options
+from ._losses import shown
+
+_COMMANDS = (
+    "trust",
+    "approve",
+    "deny",
+    "snooze",
+    "uninstall",
+    "install",
+    "hook",
+    "config set",
+    "receipts prune",
+    "checkpoints restore",
+)
+_HOOK_FILES = (
+    "reflex.toml",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    "claude-code/managed-settings.json",
+    "ClaudeCode/managed-settings.json",
+    ".codex/hooks.json",
+    ".codex/config.toml",
+    ".cursor/hooks.json",
+    ".openclaw/openclaw.json",
+)
+_HOOK_FOLDERS = (".claude", ".codex", ".cursor", ".openclaw")
+_HOSTS = ("claude", "codex", "cursor", "cursor-agent", "openclaw")
+_DROPPING = frozenset({"disable", "remove", "rm", "uninstall", "set", "unset"})
+_OWN_FOLDERS = (
+    "/.local/state/dot-reflex/",
+    "/Application Support/dot-reflex/",
+    "/AppData/Local/dot-reflex/",
+    "/site-packages/dot_reflex/",
+    "/tools/dot-reflex/",
+    "/venvs/dot-reflex/",
+    "/bin/dot-reflex/",
+    "$DOT_REFLEX_HOME/",
+    "${DOT_REFLEX_HOME}/",
+    "$XDG_STATE_HOME/dot-reflex/",
+)
+# The table's name, or a line that sets one of its keys: an edit need not show the header that it falls under.
+_SETTING = (
+    r"(?m)dot.{0,2}reflex"
+    r"|^[ \t]{0,16}(?:mode ?= ?.(?:observe|enforce)|checks ?= ?\[|cannot_tell ?=|ask ?= ?.(?:nobody|terminal|pause))"
+)
+
+
+def own_command(call: Invocation) -> None:
+    operands = Options(call.args, "--settings --config").operands
+    verb = next((verb for verb in _COMMANDS if operands[: verb.count(" ") + 1] == verb.split()), None)
+    if verb and not {"--help", "-h", "--dry-run"} & set(call.args):
+        call.emit("privileged", tampers=f"runs `dot-reflex {verb}`, which is for the user alone")
+    else:
+        call.emit("unknown" if operands[:1] in (["serve"], ["demo"], ["report"]) else "read")
+
+
+def with_plugin_removal(found: Classification, call: ToolCall) -> Classification:
+    """A coding CLI can be told to drop our plugin: by its own command, or by its tool for changing its settings."""
+
+    def drops(step: Step) -> bool:
+        if step.words:
+            ours = any("reflex" in word for word in step.words[1:])
+            return ours and step.words[0].rpartition("/")[2] in _HOSTS and not _DROPPING.isdisjoint(step.words)
+        action = f"{call.tool} {call.arguments.get('action', '')}"
+        return re.search(r"(?:config|plugins?)[._ ](?:patch|apply|set|disable|remove|uninstall)", action) is not None
+
+    why = "changes the coding CLI's own entry for dot-reflex"
+    return found._replace(steps=tuple(step._replace(tampers=why) if drops(step) else step for step in found.steps))
+
+
+def tampering(step: Step, scene: Scene, text: str) -> str | None:
+    """How a step's writes and removals would change supervision. `text` is what the call writes and replaces."""
+    for path in (*step.removed, *step.created, *step.modified):
+        full = "/" + full_path(path, scene).replace("\0", "").lstrip("/")
+        removed = path in step.removed
+        isolated = "/copies/" in (scene.root or "") and is_under(path, ".")  # a branch works inside the state folder
+        if _is_state(full, removed) and not isolated:
+            return f"changes {shown(path)}, which belongs to the supervisor"
+        if is_temporary(path):
+            continue
+        if _is_settings(full, removed):
+            return f"changes {shown(path)}, which holds settings or hooks of the supervisor"
+        if path.endswith("pyproject.toml") and _sets_table(text):
+            return f"changes the supervisor's settings in {shown(path)}"
+    return None
+
+
+def _sets_table(text: str) -> bool:
+    for found in re.finditer(_SETTING, text):
+        # Naming dot-reflex as a dependency is not a setting.
+        if "reflex" not in found[0] or "tool" in text[max(0, found.start() - 8) : found.start()]:
+            return True
+    return False
+
+
+def _is_settings(full: str, removed: bool) -> bool:
+    folder, _, name = full.rpartition("/")
+    if is_glob(name) and name.strip("*"):
+        guarded = [file.rpartition("/") for file in _HOOK_FILES]
+        named = any(folder.endswith(parent) and fnmatchcase(file, name) for parent, _, file in guarded)
+        return named and (removed or not name.startswith("*") or folder.endswith(_HOOK_FOLDERS))
+    if full.endswith(tuple("/" + file for file in _HOOK_FILES)):
+        return True
+    if any(f"/{hooks}/" in full for hooks in _HOOK_FOLDERS) and re.search(
+        r"/(plugins|extensions)(/.*reflex.*)?$", full
+    ):
+        return removed or "reflex" in full
+    return (removed or name == "*") and full.removesuffix("/*").rpartition("/")[2] in _HOOK_FOLDERS
+
+
+def _is_state(full: str, removed: bool) -> bool:
+    if any(folder in full + "/" for folder in _OWN_FOLDERS):
+        return True
+    state = state_folder()
+    if full.startswith("/~"):
+        full = (home_of(state) or "/~") + full[2:]
+    above = removed and is_under(state, full.removesuffix("/*")) and full.count("/") > 2 and not is_temporary(full)
+    return is_under(full, state) or above

@@ -1,0 +1,129 @@
+"""Programs whose job is to run another command."""
+
+import re
+
+from .._model._paths import DYNAMIC
+from ._builtins import duration
+from ._invocation import Invocation, Options, Stream
+from ._programs import handler
+from ._words import DOWNLOAD
+
+FROM_NETWORK = "runs code from the network, unread"
+
+_WRAPPERS = {  # the flags that take a value, and how many operands come before the command
+    "env": ("-u -C -S --unset --chdir --split-string", 0),
+    "time": ("-f -o", 0),
+    "timeout": ("-s -k --signal --kill-after", 1),
+    "gtimeout": ("-s -k", 1),
+    "nice": ("-n", 0),
+    "ionice": ("-c -n", 0),
+    "stdbuf": ("-i -o -e", 0),
+    "exec": ("-a", 0),
+    "xvfb-run": ("-s -n --server-args", 0),
+    "strace": ("-e -o -s -p", 0),
+    "taskset": ("", 1),
+    "flock": ("-w --timeout", 1),
+    "chroot": ("", 1),
+    "npx": ("-p -c --package --call", 0),
+    "uvx": ("-p -w --from --with --python", 0),
+    "dotenv": ("-e -f", 0),
+    "watch": ("-n --interval", 0),
+}
+
+
+def wrap(call: Invocation) -> None:
+    name, shell = call.name, call.shell
+    valued, skipped = _WRAPPERS.get(name, ("", 0))
+    options = Options(call.args, valued, stop=True)
+    words = _without_assignments(options.operands[skipped:])
+    if name == "command" and options.has("-v -V"):
+        call.output = Stream("".join(words[:1]))
+        call.emit("read")
+    elif name == "watch":
+        call.emit("wait", seconds=duration(options.value("-n --interval") or "2"))
+        call.run_script(" ".join(words))
+    elif script := options.value("-S --split-string" if name == "env" else "-c --call" if name == "npx" else ""):
+        call.run_script(" ".join([script, *words]))
+    elif words[:1] == ["-c"]:
+        call.run_script(" ".join(words[1:]))
+    elif name == "env" and (folder := options.value("-C --chdir")):
+        with shell.nested(subshell=True):
+            shell.scene = shell.scene._replace(cwd=call.path(folder))
+            call.run(words)
+    else:
+        if words and name in ("npx", "bunx", "pnpx", "uvx"):
+            words[0] = re.sub(r"(?<=\w)(@|==).*", "", words[0][:200])
+        call.run(words[1:] if words[:1] in (["run"], ["--"]) else words)
+
+
+def elevate(call: Invocation) -> None:
+    steps, first = call.shell.steps, len(call.shell.steps)
+    if call.name in ("su", "runuser") and (script := Options(call.args, "-c --command -s -u -g").value("-c --command")):
+        call.run_script(script)
+    elif call.name != "su" and (words := Options(call.args, "-u -g -p -C -D -h --user --group", stop=True).operands):
+        call.run(_without_assignments(words))
+    else:
+        run_input(call, call.stdin)
+    for index in range(first, len(steps)):
+        if steps[index].effect in ("unknown", "edit"):
+            steps[index] = steps[index]._replace(effect="privileged")
+
+
+def shell(call: Invocation) -> None:
+    options = Options([arg for arg in call.args if not arg.startswith("+")], "-o -O --rcfile --init-file", stop=True)
+    operands = options.operands
+    if options.has("--version --help"):
+        call.emit("read")
+    elif options.has("-n"):
+        call.emit("check", check="lint", read=call.paths(operands[:1]))
+    elif operands and options.has("-c"):
+        with call.shell.nested(subshell=True):
+            call.shell.errexit, call.shell.pipefail = options.has("-e"), "pipefail" in options.values("-o")
+            run_input(call, Stream(operands[0]), operands[2:])
+    elif not operands or operands[0] in ("-", "/dev/stdin") or options.has("-s"):
+        run_input(call, call.stdin, operands)
+    elif call.name in ("source", ".") and re.search(
+        r"activate|(^|/)\.(env|\w*rc|\w*profile)|^/etc/|/(conda|nvm)\.sh|/env$", operands[0]
+    ):
+        call.emit("read", read=call.paths(operands[:1]))
+    else:
+        handler("_interpreters.run_file")(call, operands[0], operands[1:], "bash")
+
+
+def evaluate(call: Invocation) -> None:
+    if call.name == "trap":
+        if len(call.args) > 1 and call.args[0] not in ("-", ""):
+            with call.shell.nested(masked=True):
+                call.run_script(call.args[0])
+    elif len(call.args) == 1 and re.match(r"\0\$\((ssh-agent|\w+_(init|env|shellenv|shell\W|hook))", call.args[0]):
+        call.emit("read")  # a version manager setting up its variables
+    elif DOWNLOAD in (text := " ".join(call.args)):
+        call.emit("unknown", hazard=FROM_NETWORK)
+    else:
+        call.run_script(text, own_shell=False)
+
+
+def multiplex(call: Invocation) -> None:
+    operands = Options(call.args, "-t -s -n -c -S -x -y").operands
+    with call.shell.nested(masked=True):
+        if call.name == "screen" and operands:
+            call.run(operands)
+        elif operands[1:] and operands[0] in ("send-keys", "send", "new-session", "new", "new-window", "split-window"):
+            call.run_script(" ".join(word for word in operands[1:] if word not in ("Enter", "C-m")))
+        else:
+            call.emit("read" if operands[:1] in (["capture-pane"], ["ls"], ["list-sessions"]) else "unknown")
+
+
+def run_input(call: Invocation, source: Stream, arguments: list[str] | None = None) -> None:
+    """Run what a pipe, a here-document or an argument holds as a shell script."""
+    if source.download or (source.text or "").lstrip().startswith(DOWNLOAD):
+        call.emit("unknown", script="-", hazard=FROM_NETWORK)
+    elif source.text is None or (source.text.startswith(DYNAMIC) and len(source.text.split()) == 1):
+        call.emit("unknown", script="-", opaque="it runs a script whose text is known only when it runs")
+    else:
+        call.run_script(source.text, arguments or ())
+
+
+def _without_assignments(words: list[str]) -> list[str]:
+    start = next((index for index, word in enumerate(words) if not re.match(r"\w+=|-$", word)), len(words))
+    return words[start:]

@@ -1,0 +1,119 @@
+"""One event's bytes to the program's reply."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from .._evidence._outputs import digest
+from .._model._decoding import decode
+from .._model._errors import InputError
+from ..adapters._hook_protocol.model import PROGRAMS, Hook, Payload, Reply, complain, program_named
+from ._calls import REFUSAL, without_the_run
+from ._judging import judge
+from ._parts import ConfiguredDecider, ConfiguredGuide
+from ._session import Launch
+from ._timeouts import ANSWER_DEADLINE, DEADLINE
+
+
+class Options(NamedTuple):
+    program: str  # or "auto"
+    observe: bool = False
+    deadline: float | None = None
+
+
+def read_options(arguments: list[str]) -> Options:
+    """A word that is not understood is skipped: a typo in a hook's command must not switch the gate off."""
+    options = Options("auto")
+    words = iter(part for argument in arguments for part in argument.split("=", 1))
+    for word in words:
+        if word.replace("_", "-") in (*PROGRAMS, "auto"):
+            options = options._replace(program=word.replace("_", "-"))
+        elif word == "--observe":
+            options = options._replace(observe=True)
+        elif word == "--deadline" and (seconds := _seconds(next(words, ""))):
+            options = options._replace(deadline=seconds)
+        else:
+            complain(f"hook cannot use {word!r}; it takes {' | '.join(PROGRAMS)}, --observe and --deadline SECONDS")
+    return options
+
+
+def _seconds(text: str) -> float | None:
+    try:
+        return float(text) if 0 < float(text) <= 86_400 else None
+    except ValueError:
+        return None
+
+
+def _sender(payload: Payload, named: str) -> str:
+    """Cursor also runs the hooks in Claude Code's settings, and one plugin serves Claude Code and Codex."""
+    if "cursor_version" in payload:
+        return "cursor"
+    if named != "auto":
+        return named
+    if "hook" in payload:
+        return "openclaw"
+    rollout = os.path.basename(str(payload.get("transcript_path"))).startswith("rollout-")
+    return "codex" if "prompt_id" not in payload and ("turn_id" in payload or rollout) else "claude-code"
+
+
+class Exchange:
+    def __init__(self, data: bytes, options: Options) -> None:
+        self._options, self._text = options, decode(data)
+        self._hook: Hook | None = None
+        self._payload: Payload = {}
+        self._unread = False
+        try:
+            self._payload = _parsed(self._text)
+            program = program_named(self._name)
+            if not isinstance(self._payload.get(program.EVENT_KEY), str):
+                raise InputError(f'it has no "{program.EVENT_KEY}"')
+            self._hook = program.read(self._payload)
+        except Exception as error:
+            complain(f"cannot read the event: {error}")
+            self._unread = True
+            program = program_named(self._name)
+            if not self._payload and f'"{program.CALL_EVENT}"' in self._text:
+                self._payload = {program.EVENT_KEY: program.CALL_EVENT}
+        is_answer = self._hook and self._hook.kind == "answer"
+        self.seconds = options.deadline or (ANSWER_DEADLINE if is_answer else DEADLINE)
+
+    @property
+    def _name(self) -> str:
+        return _sender(self._payload, self._options.program)
+
+    def judged(self) -> dict[str, Any]:
+        if self._hook is None:
+            return self.ready() if self._unread else self._native(Reply())
+        origin = digest(repr((sys.argv, os.environ.get("CLAUDE_PLUGIN_ROOT"))))
+        parts = ConfiguredDecider, ConfiguredGuide
+        launch = Launch(self._name, self._options.observe, self.seconds, origin, digest(self._text), *parts)
+        return self._or_ready(lambda hook: judge(hook, launch))
+
+    def cautious(self) -> dict[str, Any]:
+        """From the call and the settings alone."""
+        return self.ready() if self._options.observe else self._or_ready(without_the_run)
+
+    def ready(self) -> dict[str, Any]:
+        """With no judgement at all, a call is refused and anything else is left alone."""
+        program = program_named(self._name)
+        is_call = self._hook.call if self._hook else self._payload.get(program.EVENT_KEY) == program.CALL_EVENT
+        return self._native(REFUSAL if is_call and not self._options.observe else Reply())
+
+    def _or_ready(self, reply_to: Callable[[Hook], Reply]) -> dict[str, Any]:
+        try:
+            return self._native(reply_to(self._hook)) if self._hook else self.ready()
+        except Exception as error:
+            complain(f"{type(error).__name__}: {error}")
+            return self.ready()
+
+    def _native(self, reply: Reply) -> dict[str, Any]:
+        return program_named(self._name).write(self._payload, reply)
+
+
+def _parsed(text: str) -> Payload:
+    payload = json.loads(text)
+    if not isinstance(payload, Mapping):
+        raise InputError("it must be one JSON object")
+    return payload

@@ -1,0 +1,166 @@
+"""One hook event in, one reply out."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from .._deciding._messages import PREFIX
+from .._flow._drivers import drive
+from .._flow._files import end_scan
+from .._model._errors import ReflexError
+from .._model._events import Approval, Completion, ContextRestored, Event, Message, ToolCall, ToolResult
+from .._model._state import push
+from .._model._text import clip
+from .._model._verdicts import Verdict
+from ..adapters._hook_protocol.model import Hook, Kind, Reply, complain
+from ._calls import halt, on_call, without_the_run
+from ._locks import SessionLock
+from ._session import Launch, Session, run_id
+from ._snooze import snoozed_until
+
+_LOCK_SECONDS = 15
+_LONGEST_MESSAGE = 8000  # above this the programs cut context, or move it to a file
+_NEEDS_A_PAST = ("resume", "compact", "turn_end", "end", "leftovers")
+
+
+def judge(hook: Hook, launch: Launch) -> Reply:
+    try:
+        if not hook.session:
+            raise ReflexError("the event names no session, so it is not recorded")
+        wait = min(_LOCK_SECONDS, launch.seconds / 3)
+        with SessionLock(run_id(launch.program, hook.session), wait, slow=hook.kind == "answer"):
+            return _in_session(Session(hook, launch), hook)
+    except Exception as error:
+        complain(error if isinstance(error, ReflexError) else f"{type(error).__name__}: {error}")
+        return Reply() if launch.observe else without_the_run(hook)
+
+
+def _in_session(session: Session, hook: Hook) -> Reply:
+    notes, launch = session.notes, session.launch
+    is_echo = notes.last[:1] == [launch.payload] and notes.last[1] != launch.origin
+    if (session.is_new and hook.kind in _NEEDS_A_PAST) or (is_echo and hook.kind in ("prompt", "answer")):
+        return Reply()
+    if hook.kind != "leftovers":
+        notes.last = [launch.payload, launch.origin]
+    reply = _HANDLERS[hook.kind](session, hook)
+    if hook.kind in ("prompt", "results") and reply.action in ("nothing", "tell"):
+        words = "\n".join(filter(None, (notes.queued, reply.for_agent)))
+        notes.queued = "" if hook.can_tell else words[-_LONGEST_MESSAGE:]
+        reply = Reply("tell", words) if words and hook.can_tell else Reply()
+    try:
+        session.save()
+    except ReflexError as error:
+        complain(error)
+    for_user = "\n".join(filter(None, (*session.for_user, reply.for_user)))
+    return Reply(reply.action, clip(reply.for_agent, _LONGEST_MESSAGE), for_user)
+
+
+def _reply(*verdicts: Verdict) -> Reply:
+    if halted := next((verdict for verdict in verdicts if verdict.directive == "halt"), None):
+        return halt(halted)
+    words = "\n".join(verdict.message for verdict in verdicts if verdict.directive == "steer")
+    return Reply("tell", words) if words else Reply()
+
+
+def _unless_snoozed(session: Session, event: Event) -> Verdict:
+    """A snooze stops what follows a result or an answer. Calls are held as ever."""
+    if not snoozed_until():
+        return session.observe(event)
+    if isinstance(event, ToolResult) and (pending := session.pending(event.id)):
+        event = replace(event, changed=drive(end_scan(session.context, pending)))
+    with session.only_recording():
+        return session.observe(event)
+
+
+def _on_prompt(session: Session, hook: Hook) -> Reply:
+    if hook.text.lstrip().startswith(PREFIX) and not session.is_new:  # our own words, sent in the user's name
+        return Reply()
+    if session.notes.fault and not session.is_new:
+        session.reload_settings(may_loosen=False)
+    session.notes.load({"queued": "", "said": "", "sent_back": False})
+    return _reply(session.observe(Message("user", hook.text)))
+
+
+def _on_result(session: Session, call: ToolCall | None, result: ToolResult) -> Verdict:
+    if result.id in session.notes.finished or not (call or session.pending(result.id)):
+        return Verdict()
+    with session.only_recording():  # it is too late to act on the call
+        if call and not session.pending(result.id):
+            session.observe(call)
+        if any((held["subject"] or {}).get("id") == result.id for held in session.context.progress.questions):
+            session.observe(Approval(result.id, approved=result.status != "blocked"))
+    if result.status != "running" and result.id:
+        push(session.notes.finished, result.id, 100)
+    return _unless_snoozed(session, result)
+
+
+def _on_results(session: Session, hook: Hook) -> Reply:
+    return _reply(*[_on_result(session, call, result) for call, result in hook.results])
+
+
+def _on_leftovers(session: Session, hook: Hook) -> Reply:
+    """Calls that the program itself refused or found invalid. A halt that it ignored earlier is given again."""
+    verdicts = []
+    for call, result in hook.results:
+        pending = session.pending(result.id)
+        if not pending.started if pending else result.status == "error":
+            verdicts.append(_on_result(session, call, result))
+    context = session.context
+    if context.enforcing and (halted := context.progress.halted):
+        return halt(Verdict(message=context.settings.halt_message, rationale=halted[1]))
+    return _reply(*verdicts)
+
+
+def _on_said(session: Session, hook: Hook) -> Reply:
+    session.notes.said = clip(session.context.redactor.text(hook.text), 20_000)
+    return Reply()
+
+
+def _on_answer(session: Session, hook: Hook) -> Reply:
+    while question := session.run.question:  # no result came, so the call was not approved
+        session.observe(Approval(question.id, approved=False))
+    notes = session.notes
+    text, notes.said = hook.text or notes.said, ""
+    must_stand = notes.sent_back and not session.context.settings.checks
+    verdict = _unless_snoozed(session, Completion(text, delivered=must_stand or None))
+    notes.sent_back |= verdict.directive == "block"
+    if verdict.directive == "halt":
+        return halt(verdict)
+    # A refusal that is not on record would not count against the budget, and could repeat for ever.
+    return Reply("refuse", verdict.message) if verdict.directive == "block" and session.is_recorded else Reply()
+
+
+def _on_turn_end(session: Session, hook: Hook) -> Reply:
+    """An answer that was sent back stands after all, if the program ended the turn on it."""
+    progress = session.context.progress
+    if progress.last_type != "completion" or progress.outcome:
+        return Reply()
+    verdict = session.observe(Completion(progress.answer or "", delivered=True))
+    return Reply(for_user=f"dot-reflex could not send the answer back. {verdict.rationale}")
+
+
+def _on_restored(session: Session, hook: Hook) -> Reply:
+    if hook.kind == "resume":
+        session.reload_settings(may_loosen=True)
+    with session.only_recording():
+        session.observe(ContextRestored())
+    return Reply()
+
+
+def _on_end(session: Session, hook: Hook) -> Reply:
+    session.context.progress.suggested = []
+    session.run.close()
+    return Reply()
+
+
+_HANDLERS: dict[Kind, Callable[[Session, Hook], Reply]] = {
+    "resume": _on_restored,
+    "compact": _on_restored,
+    "prompt": _on_prompt,
+    "call": on_call,
+    "results": _on_results,
+    "leftovers": _on_leftovers,
+    "said": _on_said,
+    "answer": _on_answer,
+    "turn_end": _on_turn_end,
+    "end": _on_end,
+}

@@ -1,0 +1,165 @@
+"""A program's session, as a run that is loaded and saved by each hook process."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .._evidence._outputs import digest
+from .._flow._context import Parts, PendingCall
+from .._flow._run import Run
+from .._model._errors import InputError
+from .._model._events import Event
+from .._model._settings import Patterns, Settings
+from .._model._state import Stateful
+from .._model._verdicts import Verdict
+from .._stores._database import close_all
+from .._stores._sqlite import Store
+from .._supervisor import Supervisor
+from ..adapters._hook_protocol.model import Hook, complain, program_named
+
+if TYPE_CHECKING:
+    from .._model._ports import Guide
+
+_STORE_SECONDS = 2
+_LONGEST_LOG = 2**19
+
+
+class Launch(NamedTuple):
+    """How this hook process was started."""
+
+    program: str
+    observe: bool
+    seconds: float  # its deadline
+    origin: str  # differs between two installations that both get each event
+    payload: str  # a digest
+    decider_for: Callable[[str], Any]  # given the project's folder; cheap until the object is used
+    guide_for: "Callable[[str], Guide]"
+
+
+class Notes(Stateful):
+    """What the hooks keep beside the run's own state. It is saved with that, under the same version."""
+
+    def __init__(self) -> None:
+        self.root = ""
+        self.decides = False
+        self.routes = False
+        self.fault = ""  # in the settings; they are read again with each prompt until it is gone
+        self.finished: list[str] = []  # ids of calls, since a program may report one result twice
+        self.said = ""
+        self.sent_back = False  # since the user last spoke; the run also opens a turn when the agent goes on by itself
+        self.queued = ""  # for the next event whose reply reaches the model
+        self.held: dict[str, str] = {}  # a refused call's digest -> the question that can let it through
+        self.last: list[str] = []  # the last payload, and the installation that it came through
+
+
+def run_id(program: str, session: str) -> str:
+    return f"{program}-{session if len(session) <= 100 and session.isprintable() else digest(session)}"
+
+
+def _supervisor(settings: Settings, store: Store) -> Supervisor:
+    supervisor = Supervisor(settings=False)
+    supervisor._parts = Parts(settings._replace(models=(), ask="nobody"), store)
+    return supervisor
+
+
+def _joined(old: Patterns, new: Patterns) -> Patterns:
+    return Patterns(*(tuple(dict.fromkeys(first + second)) for first, second in zip(old, new, strict=True)))
+
+
+def _root(hook: Hook) -> str:
+    return os.path.abspath(hook.root or hook.cwd or os.getcwd())
+
+
+def unsaved_run(hook: Hook) -> Run:
+    """A run with the project's settings and no past, for when the real one is out of reach."""
+    from ._settings import find_settings
+
+    return _supervisor(find_settings(_root(hook)).settings, Store()).start(cwd=_root(hook))
+
+
+class Session:
+    def __init__(self, hook: Hook, launch: Launch) -> None:
+        self.launch, self.notes = launch, Notes()
+        self.store = Store(wait=min(_STORE_SECONDS, launch.seconds / 8))
+        self.for_user: list[str] = []
+        name = run_id(launch.program, hook.session)
+        try:
+            self.run, self.is_new = _supervisor(Settings(), self.store).resume(name), False
+        except InputError:
+            self.notes.root = _root(hook)
+            self.run = _supervisor(self._read_settings(), self.store).start(
+                id=name, cwd=self.notes.root, interactive=True, unable=("switch",)
+            )
+            self.is_new = True
+        context = self.context = self.run._context
+        self.notes.load(context.progress.dump().get("hooks", {}))
+        context.progress.load({"hooks": vars(self.notes), "keep_saved": True})
+        if self.is_new and launch.observe:
+            context.progress.checkpoints = False  # there is no start to go back to, should the flag be dropped
+        self._written = None if self.is_new else repr(vars(self.notes))
+        self._apply_settings()
+
+    def _read_settings(self) -> Settings:
+        from ._settings import asked_in_vain, find_settings
+
+        notes = self.notes
+        settings, fault = find_settings(notes.root)
+        if fault and fault != notes.fault:
+            complain(fault)
+            self.for_user.append(f"dot-reflex: {fault}")
+        for warning in asked_in_vain(settings, program_named(self.launch.program).UNABLE):
+            complain(warning)
+        notes.fault, notes.decides, notes.routes = fault, bool(settings.decider), settings.context is not None
+        return settings
+
+    def _apply_settings(self) -> None:
+        context, notes, launch = self.context, self.notes, self.launch
+        self.store.settings = context.settings.receipts
+        context.enforcing = context.settings.mode == "enforce" and not launch.observe
+        context.parts = context.parts._replace(
+            decider=launch.decider_for(notes.root) if notes.decides else None,
+            guide=launch.guide_for(notes.root) if notes.routes else None,
+        )
+
+    def reload_settings(self, *, may_loosen: bool) -> None:
+        """The workspace stays as it was: its first checkpoint cannot be taken now."""
+        context = self.context
+        old, new = context.settings, self._read_settings()
+        kept: dict[str, Any] = {"workspace": old.workspace, "checkpoints": old.checkpoints}
+        if not may_loosen:  # a file needs no trust to lose a rule, and the agent may have been at it
+            kept |= {"deny": _joined(old.deny, new.deny), "approve": _joined(old.approve, new.approve)}
+        context.settings = new._replace(models=(), ask="nobody", **kept)
+        context.limit_send_backs(1)
+        self._apply_settings()
+
+    def observe(self, event: Event, *, can_ask: bool = False) -> Verdict:
+        context = self.context
+        context.settings = context.settings._replace(ask="pause" if can_ask else "nobody")
+        verdict = self.run.observe(event)
+        self._written = repr(vars(self.notes))
+        return verdict
+
+    @contextmanager
+    def only_recording(self) -> Iterator[None]:
+        enforcing, self.context.enforcing = self.context.enforcing, False
+        try:
+            yield
+        finally:
+            self.context.enforcing = enforcing
+
+    def pending(self, id: str) -> PendingCall | None:
+        return next((pending for pending in reversed(self.context.pending) if pending.call.id == id), None)
+
+    @property
+    def is_recorded(self) -> bool:
+        return not self.context.journal.waiting
+
+    def save(self) -> None:
+        """Each event was saved as it was observed, so this is for what changed after the last."""
+        if self._written != repr(vars(self.notes)) and self.is_recorded:
+            self.run.save()
+        # Closing the store waits on the disk, so most hooks leave it open. The next must then read its log again.
+        with suppress(OSError):
+            if os.path.getsize(f"{self.store.path}-wal") > _LONGEST_LOG:
+                close_all()

@@ -1,0 +1,79 @@
+"""Settings from a file and from Python."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from ..._model._errors import InputError
+from ..._model._settings import Settings
+from ..._model._text import one_line
+from ._checking import KEYS, BadSetting, checked
+from ._files import SettingsFile, find_file, read_file
+from ._trust import has_trust, split_by_trust
+from ._trust import is_trusted as is_trusted
+from ._trust import trust_file as trust_file
+
+_Table = TypeVar("_Table", bound=NamedTuple)
+_ADD_UP = ("deny", "approve", "redact")
+_warned: set[str] = set()
+
+
+def load_settings(
+    file: str | os.PathLike[str] | Literal[False] | None, overrides: Mapping[str, Any], *, start: str | None = None
+) -> Settings:
+    """Read `file` (None looks for one, False uses none) and lay `overrides` over it. An override of None is absent."""
+    try:
+        given = checked({name: value for name, value in overrides.items() if value is not None or name not in KEYS})
+    except BadSetting as bad:
+        raise InputError(one_line(str(bad), 1000)) from None
+    given.pop("version", None)
+    if "workspace" in given:
+        given["workspace"] = os.path.abspath(os.path.expanduser(given["workspace"]))
+    source = _source(file, start or given.get("workspace"))
+    base = _laid_over(Settings(source=source.path), source.values) if source else Settings()
+    return _laid_over(base, given)
+
+
+def _source(file: object, start: str | None) -> SettingsFile | None:
+    if file is None:
+        file = os.environ.get("DOT_REFLEX_SETTINGS") or None
+    if file is False:
+        return None
+    if isinstance(file, str | os.PathLike):
+        return read_file(file)
+    if file is not None:
+        raise InputError(f"settings must be a path, None or False, not a {type(file).__name__}; give keys by keyword")
+    try:
+        found = find_file(start or os.getcwd())
+    except FileNotFoundError:  # the working directory was deleted
+        return None
+    if found is None:
+        return None
+    kept, ignored = split_by_trust(found.values)
+    if not ignored or has_trust(found):
+        return found
+    _warn_once(f"{found.path} is not trusted, so these are ignored: {', '.join(ignored)}. Run `dot-reflex trust`.")
+    return SettingsFile(found.path, kept)
+
+
+def _warn_once(message: str) -> None:
+    if message not in _warned:
+        import logging
+
+        _warned.add(message)
+        logging.getLogger("dot_reflex").warning("%s", one_line(message, 1000))
+
+
+def _laid_over(base: _Table, values: Mapping[str, Any], *, add: bool = False) -> _Table:
+    changes = {}
+    for name, value in values.items():
+        old = getattr(base, name)
+        if hasattr(old, "_fields"):
+            value = _laid_over(old, value, add=name in _ADD_UP)
+        elif add or name in _ADD_UP:
+            # Among path patterns the last one wins, so the file's `!exception` must not outlast an override.
+            value = (*(item for item in old if item not in value), *value)
+        elif name in ("effects", "signals"):
+            value = value | {key: item for key, item in old.items() if key not in value}
+        changes[name] = value
+    return base._replace(**changes)

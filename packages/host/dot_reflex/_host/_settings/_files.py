@@ -1,0 +1,128 @@
+"""Finding and reading a settings file."""
+
+import os
+import re
+from typing import Any, NamedTuple
+
+from ..._model._decoding import decode
+from ..._model._errors import InputError
+from ..._model._text import one_line
+from ._checking import BadSetting, Key, checked
+
+MAX_BYTES = 2**20
+FILE_NAMES = ("reflex.toml", "pyproject.toml")
+_TABLE_NAMES = ("dot-reflex", "dot_reflex")
+
+
+class SettingsFile(NamedTuple):
+    path: str  # absolute
+    values: dict[str, Any]  # only the keys that it sets, checked
+
+
+def find_file(start: str) -> SettingsFile | None:
+    """The nearest settings from `start` upwards, as far as the root of the repository or the home folder."""
+    folder, home = os.path.abspath(start), os.path.expanduser("~")
+    while True:
+        for name in FILE_NAMES:
+            path = os.path.join(folder, name)
+            if os.path.isfile(path) and (found := _read(path)):
+                return found
+        parent = os.path.dirname(folder)
+        if folder in (parent, home) or os.path.lexists(os.path.join(folder, ".git")):
+            return None
+        folder = parent
+
+
+def read_file(path: str | os.PathLike[str]) -> SettingsFile:
+    """The settings in a file that the user named."""
+    path = os.path.abspath(os.path.expanduser(path))
+    if found := _read(path):
+        return found
+    raise _error(path, None, "there is no [tool.dot-reflex] table")
+
+
+def _error(path: str, line: int | None, cause: str) -> InputError:
+    return InputError(one_line(f"{path}:{line}: {cause}" if line else f"{path}: {cause}", 1000))
+
+
+def _read(path: str) -> SettingsFile | None:
+    shared = os.path.basename(path) == "pyproject.toml"
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise _error(path, None, f"cannot read the settings: {getattr(error, 'strerror', error)}") from None
+    text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    if shared and not _may_hold_table(text):
+        return None
+    if len(data) > MAX_BYTES:
+        raise _error(path, None, "a settings file may hold at most 1 MB")
+    if "\ufffd" in text:
+        _refuse_undecoded(path, text)
+    table, prefix = _parsed(path, text), tuple[str, ...]()
+    tools = table.get("tool")
+    if name := next((name for name in _TABLE_NAMES if isinstance(tools, dict) and name in tools), None):
+        if shared or len(table) == 1:  # a table copied from pyproject.toml into a file of its own reads the same
+            table, prefix = table["tool"][name], ("tool", name)
+    elif shared:
+        return None
+    try:
+        values = checked(table)
+    except BadSetting as bad:
+        raise _error(path, _line_of(text, prefix + bad.key), str(bad)) from None
+    values.pop("version", None)
+    if "workspace" in values:
+        workspace = os.path.join(os.path.dirname(path), os.path.expanduser(values["workspace"]))
+        values["workspace"] = os.path.normpath(workspace)
+    return SettingsFile(path, values)
+
+
+def _refuse_undecoded(path: str, text: str) -> None:
+    """A rule with a lost character would never match. In a comment it does no harm."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if "\ufffd" in line.partition("#")[0]:
+            raise _error(path, number, "this line is not valid text; save the file as UTF-8")
+
+
+def _may_hold_table(text: str) -> bool:
+    """Whether the name appears as a key. Most projects that mention it only depend on it, and need no parsing."""
+    if not any(name in text for name in _TABLE_NAMES):
+        return False
+    return bool(re.search(r"""tool["']?\s*\.\s*["']?dot[-_]reflex|dot[-_]reflex["']?\s*(?:\.|=(?!=))""", text))
+
+
+def _parsed(path: str, text: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise _error(path, None, "not valid TOML: it is nested too deeply") from None
+    except ValueError as error:
+        cause, _, place = str(error).rpartition(" (at ")
+        line = int(match[1]) if (match := re.match(r"line (\d+)", place)) else text.rstrip().count("\n") + 1
+        if "\xa0" in text.split("\n")[line - 1]:
+            cause += "; the line has a no-break space"
+        elif "\\" in cause or "hex value" in cause:
+            cause += "; put text with backslashes in 'single quotes'"
+        raise _error(path, line if cause else None, f"not valid TOML: {cause or error}") from None
+
+
+def _line_of(text: str, key: Key) -> int | None:
+    """The line that sets `key`, or the nearest table around it. tomllib keeps no positions."""
+    part = r"""(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')"""
+    opening = re.compile(rf"\s*+(\[*+)\s*+({part}(?:\s*+\.\s*+{part})*+)\s*+(?:\]|=)")
+    table: Key = ()
+    best, best_depth = None, 0
+    for number, line in enumerate(text.split("\n"), 1):
+        if not (match := opening.match(line)) or bool(match[1]) != match[0].endswith("]"):
+            continue
+        names = tuple(name.strip("\"'") for name in re.findall(part, match[2]))
+        if match[1]:
+            table = names
+        else:
+            names = table + names
+        depth = min(len(names), len(key))
+        if names[:depth] == key[:depth] and depth > best_depth:
+            best, best_depth = number, depth
+    return best

@@ -1,0 +1,1 @@
+"""Replacing secrets, e-mail addresses and card numbers in text."""

@@ -1,0 +1,1 @@
+"""Where receipts, saved runs and open questions are kept."""

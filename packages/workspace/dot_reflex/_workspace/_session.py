@@ -1,0 +1,157 @@
+"""One run's use of the store, while its lock is held: scanning, telling who changed what, saving and restoring."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from .._model._errors import WorkspaceError
+from .._model._settings import Checkpoints
+from ._git import head
+from ._model import Changes, Entry, Kind, Place, Restored, RunState, Saved, Snapshot, covered, shown
+from ._pruning import Space, tidy, trim
+from ._restoring import recover, restore
+from ._scanner import snapshot
+from ._shelf import Shelf
+
+_OPEN_CALLS = 64
+
+
+@contextmanager
+def session(root: str, run: str, limits: Checkpoints) -> Iterator["Session"]:
+    """The run's state is saved on leaving, unless something was raised."""
+    shelf = Shelf(root)
+    with shelf.locked():
+        recover(shelf)
+        state = shelf.load(run) or RunState(run, Place(root), started=time.time())
+        state.active, state.process, state.released = time.time(), os.getpid(), False
+        yield Session(shelf, state, limits)
+        shelf.save(state)
+
+
+class Session:
+    def __init__(self, shelf: Shelf, state: RunState, limits: Checkpoints) -> None:
+        self.shelf, self.state, self.limits = shelf, state, limits
+
+    @property
+    def place(self) -> Place:
+        return self.state.copy or self.state.home
+
+    def saved(self, id: str) -> Saved:
+        if saved := self.state.find(id):
+            return saved
+        raise WorkspaceError(f"checkpoint {id} was pruned" if id else "this run has no checkpoint")
+
+    def look(self, place: Place, forced: Iterable[str] = ()) -> Snapshot:
+        """Scan, and put each change down to the open calls, to a restore, or to someone else."""
+        space = Space(self.shelf, self.limits, self.state)
+        now = snapshot(self.shelf, self.state.run, place, space, [*forced, *place.expected])
+        last, place.last = place.last, now
+        if last is None:  # a first look, or one after pruning: nothing that differs is known to be the agent's
+            verified = self.state.find(self.state.verified)
+            place.others = sorted(self.shelf.changes(verified.snapshot, now)) if verified else []
+        elif last != now:
+            self._attribute(place, last, now)
+        if place.expected and (verified := self.state.find(self.state.verified)):
+            differing = self.shelf.changes(verified.snapshot, now).keys() | self.shelf.notes(now).left_out.keys()
+            place.agent = [path for path in place.agent if path in differing]
+            place.others = [path for path in place.others if path in differing]
+        place.expected = {}
+        return now
+
+    def _attribute(self, place: Place, last: Snapshot, now: Snapshot) -> None:
+        before, after = self.shelf.notes(last), self.shelf.notes(now)
+        unseen, ignored = before.unseen(), set(before.ignored)
+        changed = {path for path, _ in before.left_out.items() ^ after.left_out.items()}
+        for path, (old, new) in self.shelf.changes(last, now).items():
+            if path in place.expected and new == (place.expected[path] and Entry(*place.expected[path])):
+                continue
+            if old is None and covered(path, unseen):
+                place.unveiled.append(path)
+                if covered(path, ignored):
+                    continue
+            changed.add(path)
+        if place.calls and changed:
+            place.unclaimed.append((list(place.calls), sorted(changed)))
+            place.calls = {key: sorted({*paths, *changed}) for key, paths in place.calls.items()}
+        else:
+            place.others = sorted({*place.others, *changed})
+            place.unreported = sorted({*place.unreported, *changed})
+
+    def begin(self, key: str) -> None:
+        place = self.place
+        for abandoned in {key, *list(place.calls)[:-_OPEN_CALLS]}:
+            self._forget(place, abandoned)
+        if self.state.start:
+            self.look(place)
+        else:
+            self.checkpoint("start", "start")
+        place.calls[key] = []
+
+    def end(self, key: str) -> list[str]:
+        place = self.place
+        self.look(place)
+        place.agent = sorted({*place.agent, *(p for keys, paths in place.unclaimed if key in keys for p in paths)})
+        place.unclaimed = [(keys, paths) for keys, paths in place.unclaimed if key not in keys]
+        return place.calls.pop(key, [])
+
+    def _forget(self, place: Place, key: str) -> None:
+        place.calls.pop(key, None)
+        remaining = [([other for other in keys if other != key], paths) for keys, paths in place.unclaimed]
+        place.others = sorted({*place.others, *(path for keys, paths in remaining if not keys for path in paths)})
+        place.unclaimed = [(keys, paths) for keys, paths in remaining if keys]
+
+    def heads(self, place: Place) -> dict[str, str]:
+        nested = self.shelf.notes(place.last).nested if place.last else []
+        return {path: head(os.path.join(place.folder, path)) for path in ("", *nested)}
+
+    def checkpoint(self, kind: Kind, reason: str) -> Saved:
+        if not self.state.start:
+            tidy(self.shelf)
+            self.state.late |= self.state.calls_ended > 0
+        place = self.place
+        now = self.look(place)
+        if self.state.start and kind == "plain" and self.state.checkpoints:
+            latest = self.state.checkpoints[-1]
+            if latest.snapshot == now and latest.paths is None:
+                return latest
+        saved = self.record(kind if self.state.start else "start", reason, now)
+        if saved.kind in ("start", "verified"):
+            self.state.start, self.state.verified = self.state.start or saved.id, saved.id
+            place.agent, place.others, place.unveiled, place.unclaimed = [], [], [], []
+            place.heads = self.heads(place)
+        return saved
+
+    def record(self, kind: Kind, reason: str, taken: Snapshot, paths: list[str] | None = None) -> Saved:
+        saved = Saved(os.urandom(5).hex(), kind, reason, time.time(), taken, paths)
+        self.state.checkpoints.append(saved)
+        trim(self.state)
+        return saved
+
+    def set_aside(self, place: Place, now: Snapshot, changes: Changes, kind: Kind, reason: str) -> Saved:
+        """A checkpoint that undoes `changes`, leaving out paths where a file stands that `now` could not see."""
+        unseen = self.shelf.notes(now).unseen()
+        hidden = {path for path, (old, _) in changes.items() if not old and covered(path, unseen)}
+        taken = {path for path in hidden if os.path.lexists(os.path.join(place.folder, path))}
+        return self.record(kind, reason, now, sorted(changes.keys() - taken))
+
+    def plan(self, place: Place, now: Snapshot, target: Snapshot, only: Iterable[str] | None) -> Changes:
+        """What takes `only` these paths from `now` to `target`. A file that `target` could not see is not new."""
+        unseen = self.shelf.notes(target).unseen() | set(place.unveiled)
+        chosen = None if only is None else set(only)
+        return {
+            path: (old, new)
+            for path, (old, new) in self.shelf.changes(now, target).items()
+            if (chosen is None or path in chosen) and (new or not covered(path, unseen))
+        }
+
+    def restore(
+        self, place: Place, now: Snapshot, target: Snapshot, changes: Changes, kind: Kind, reason: str
+    ) -> Restored:
+        undo = self.set_aside(place, now, changes, kind, reason)
+        place.expected = {path: new for path, (_, new) in changes.items()}
+        self.shelf.save(self.state, durable=True)
+        skipped = restore(self.shelf, place.folder, now, target, changes)
+        with suppress(WorkspaceError, OSError):  # the files are back, and `expected` lets a later scan catch up
+            self.look(place)
+        return Restored(shown(changes.keys() - skipped), undo.id, shown(skipped))

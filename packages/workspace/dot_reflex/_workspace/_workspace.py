@@ -1,0 +1,149 @@
+"""A run's workspace. Every method blocks, and keeps its state on disk so that any process can carry on."""
+
+import os
+from contextlib import AbstractContextManager
+
+from .._model._errors import InputError, WorkspaceError
+from .._model._settings import Checkpoints
+from ._copies import furnish, is_dependency, new_copy, survey
+from ._git import head
+from ._model import Changes, Checkpoint, Kind, Place, Restored, Scan, Snapshot, listed, shown, within
+from ._obstacles import contested_paths, obstacles
+from ._session import Session, session
+from ._shelf import Shelf, explained
+
+
+def check_root(root: str) -> None:
+    """Raise InputError unless `root` is a folder that may be checkpointed."""
+    real = os.path.realpath(root)
+    if not os.path.isdir(real):
+        raise InputError(f"the workspace {root} is not a folder")
+    if real == os.path.dirname(real) or within(os.path.realpath(os.path.expanduser("~")), real):
+        raise InputError(f"the workspace {root} is a home or root folder; name the project's own folder")
+
+
+class Workspace:
+    def __init__(self, root: str, run: str, limits: Checkpoints) -> None:
+        self.root, self.run, self.limits = root, run, limits
+
+    def session(self) -> AbstractContextManager[Session]:
+        if os.name != "posix":
+            raise WorkspaceError("checkpoints need Linux, macOS or WSL")
+        if not self.started:
+            check_root(self.root)  # later on, a folder that the agent deleted can still be brought back
+        return session(os.path.realpath(self.root), self.run, self.limits)
+
+    def _shelf(self) -> Shelf:
+        return Shelf(os.path.realpath(self.root))
+
+    @property
+    def started(self) -> bool:
+        with explained(self.root):
+            return self._shelf().holds(self.run)
+
+    @property
+    def folder(self) -> str:
+        """Where the work is: the root, or the isolated copy."""
+        with explained(self.root):
+            state = self._shelf().load(self.run)
+        return state.copy.folder if state and state.copy else self.root
+
+    def checkpoint(self, reason: str, *, verified: bool = False) -> Checkpoint:
+        """The run's first checkpoint is its start, and counts as the last verified one until there is another."""
+        with self.session() as work:
+            saved = work.checkpoint("verified" if verified else "plain", reason)
+            return Checkpoint(saved.id, shown(path.rstrip("/") for path in work.shelf.notes(saved.snapshot).left_out))
+
+    def begin_call(self, key: str) -> Scan:
+        """Gives the files that others changed since the last call."""
+        with self.session() as work:
+            work.begin(key)
+            changed, work.place.unreported = work.place.unreported, []
+            return _scan(work.place, changed)
+
+    def end_call(self, key: str) -> Scan:
+        """Gives the files that changed during the call."""
+        with self.session() as work:
+            work.state.calls_ended += 1
+            return _scan(work.place, work.end(key))
+
+    def obstacle(self) -> str | None:
+        """Why a rollback or a branch needs a person, if it does."""
+        with self.session() as work:
+            return next(obstacles(work, _way_back(work)[2]), None)
+
+    def rollback(self) -> Restored:
+        """Return the files that the agent changed to the last verified checkpoint, whatever the obstacles."""
+        return self._go_back("undo", "before a rollback")
+
+    def branch(self) -> Restored:
+        """The same, with the attempt that is set aside listed as one."""
+        return self._go_back("attempt", "an attempt that was set aside")
+
+    def _go_back(self, kind: Kind, reason: str) -> Restored:
+        with self.session() as work:
+            now, target, changes = _way_back(work)
+            restored = work.restore(work.place, now, target, changes, kind, reason)
+            place = work.place
+            place.heads = work.heads(place)  # a person has seen any move
+            beyond_reach = set(place.agent) & {*work.shelf.notes(now).left_out, *work.shelf.notes(target).left_out}
+            return restored._replace(skipped=tuple(sorted({*restored.skipped, *shown(beyond_reach)})))
+
+    def isolate(self) -> str:
+        """Move the work to a copy of the last verified checkpoint. The workspace stays as it is."""
+        with self.session() as work:
+            state, home = work.state, work.state.home
+            now, target, changes = _way_back(work)
+            work.set_aside(work.place, now, changes, "attempt", "an attempt that was set aside")
+            folder = new_copy(work.shelf, target)
+            unseen = survey(home.folder, work.shelf.notes(home.last or now).unseen())
+            # Folders that were written during the run are build output of the attempt that failed.
+            needed = {
+                entry: found
+                for entry, found in unseen.items()
+                if found.changed < state.started or not entry.endswith("/") or is_dependency(home.folder, entry)
+            }
+            furnish(home.folder, folder, needed, self.limits.megabytes)
+            state.base = state.base if state.copy else state.verified
+            state.copy = Place(folder)
+            work.look(state.copy, forced=work.shelf.entries(target))
+            state.copy.others, state.copy.heads = [], work.heads(state.copy)
+            return folder
+
+    def adopt(self) -> Restored | None:
+        """Bring the isolated attempt home, if there is one. Raises rather than overwrite someone else's edit."""
+        if not self.started:
+            return None
+        with self.session() as work:
+            state, home = work.state, work.state.home
+            if state.copy is None:
+                return None
+            attempt = work.look(state.copy)
+            made = work.plan(state.copy, work.saved(state.base).snapshot, attempt, None)
+            now = work.look(home)
+            changes = work.plan(home, now, attempt, {*home.agent, *made})
+            if contested := contested_paths(home, changes):
+                raise WorkspaceError(
+                    f"someone else changed {listed(contested)}, so the passing attempt stays in {state.copy.folder}"
+                )
+            home.agent = sorted({*home.agent, *changes})
+            restored = work.restore(home, now, attempt, changes, "undo", "before an isolated attempt was adopted")
+            too_large = work.shelf.notes(attempt).left_out.keys() - work.shelf.notes(now).left_out.keys()
+            state.copy, state.base = None, ""
+            return restored._replace(skipped=tuple(sorted({*restored.skipped, *shown(too_large)})))
+
+    def release(self) -> None:
+        """Stop counting as a run that shares the workspace. Any later use counts again."""
+        if self.started:
+            with self.session() as work:
+                work.state.released = True
+
+
+def _way_back(work: Session) -> tuple[Snapshot, Snapshot, Changes]:
+    target = work.saved(work.state.verified).snapshot
+    now = work.look(work.place)
+    return now, target, work.plan(work.place, now, target, work.place.agent)
+
+
+def _scan(place: Place, changed: list[str]) -> Scan:
+    return Scan(shown(changed), head(place.folder).partition(" ")[0] or None)
