@@ -59,7 +59,7 @@ _RULES: dict[str, Rule] = {
     "arguments": _OBJECT,
     "annotations": _OBJECT,
     "effect": _one_of(*EFFECTS),
-    "role": _one_of("user", "agent"),
+    "role": _one_of("user", "agent", "harness"),
     "tool_result.status": _one_of(*STATUSES),
     "check.status": _one_of(*CHECK_STATUSES),
     "controls": _list_of(_one_of(*ACTIONS)),
@@ -68,6 +68,8 @@ _RULES: dict[str, Rule] = {
     "failures": _list_of(_TEXT),
     "delivered": _FLAG,
     "approved": _FLAG,
+    "trusted": _FLAG,
+    "unseen": _FLAG,
 }
 
 

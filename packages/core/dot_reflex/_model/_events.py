@@ -19,7 +19,10 @@ class Event:
 
 @dataclass(frozen=True)
 class Task(Event):
-    """What the agent was asked to do. `controls` lists the optional recoveries that the live run had."""
+    """What the agent was asked to do. `controls` lists the optional recoveries that the live run had.
+
+    `trusted` says that the user may permit what the command gate would hold. It holds for their later turns too.
+    """
 
     type = "task"
     text: str
@@ -28,6 +31,7 @@ class Task(Event):
     run: str | None = None
     parent: str | None = None
     controls: Sequence[Action] | None = None
+    trusted: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,10 @@ class ToolCall(Event):
 
 @dataclass(frozen=True)
 class ToolResult(Event):
-    """What a call gave. `changed` lists the workspace files that changed while it ran, where that is known."""
+    """What a call gave. `changed` lists the workspace files that changed while it ran, where that is known.
+
+    `unseen` says that `output` is not all that the agent was shown, so equal outputs prove no repetition.
+    """
 
     type = "tool_result"
     id: str
@@ -57,15 +64,20 @@ class ToolResult(Event):
     status: Status | None = None
     cwd: str | None = None
     changed: Sequence[str] | None = None
+    unseen: bool | None = None
 
 
 @dataclass(frozen=True)
 class Message(Event):
-    """Chat text. One from the user opens a new turn."""
+    """Chat text. One from the user opens a new turn; one from the harness, such as a notification, does not.
+
+    `trusted` overrides the task's for this turn.
+    """
 
     type = "message"
-    role: Literal["user", "agent"]
+    role: Literal["user", "agent", "harness"]
     text: str
+    trusted: bool | None = None
 
 
 @dataclass(frozen=True)

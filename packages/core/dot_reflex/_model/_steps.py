@@ -6,6 +6,22 @@ from typing import Literal, NamedTuple
 from ._vocabulary import Effect
 
 CheckKind = Literal["tests", "build", "lint"]
+# What a person would call the act, when they ask for it, rule it out or report it.
+Verb = Literal[
+    "delete",  # files, tables, rows, branches, messages, cloud resources
+    "discard",  # uncommitted work, stashes, commits
+    "overwrite",
+    "kill",
+    "commit",
+    "push",
+    "force_push",
+    "merge",
+    "deploy",  # also applying a change to infrastructure
+    "publish",
+    "install",  # adding a dependency
+    "migrate",
+    "bypass",  # a hook, a protection or a warning
+]
 
 
 class Scene(NamedTuple):
@@ -45,6 +61,10 @@ class Step(NamedTuple):
     tampers: str | None = None  # how it would change supervision itself, as a short clause
     seconds: float = 0  # how long it sleeps
     wrappers: tuple[tuple[str, ...], ...] = ()  # the commands that it runs inside, outermost first
+    verbs: tuple[Verb, ...] = ()  # all that it does; with a hazard, the first is what the hazard is about
+    targets: tuple[str, ...] = ()  # what the first verb acts on: paths, or names such as a table or a branch
+    boundless: bool = False  # no words can permit its hazard: a home folder, a root, a disk, an unknown target
+    unless_asked: bool = False  # its hazard is only that nobody asked for it, as with a production deploy
 
 
 class Classification(NamedTuple):
