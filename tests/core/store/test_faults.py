@@ -23,8 +23,6 @@ PRELUDE = """import os, sys
 from dot_reflex._model._errors import StoreError
 from dot_reflex._stores._sqlite import Store
 """
-    "import os, sys\nfrom dot_reflex._model._errors import StoreError\nfrom dot_reflex._stores._sqlite import Store\n"
-)
 
 
 def python(script, *arguments):
