@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -77,3 +78,8 @@ def test_receipts(keep):
         schema.validate(receipt)
         assert not schema.is_valid(receipt | {"hash": "abc"})
         assert schema.is_valid(receipt | {"body": {}}) == (receipt["kind"] == "note")
+
+
+def test_the_installed_package_has_the_files():
+    installed = {file.name: file.read_bytes() for file in (files("dot_reflex") / "schemas").iterdir()}
+    assert installed == {file.name: file.read_bytes() for file in (ROOT / "schemas").iterdir()}
