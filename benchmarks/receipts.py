@@ -9,7 +9,7 @@ import time
 from statistics import median
 
 from dot_reflex._redaction._redactor import Redactor
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 
 RECORDS = [
     ("event", {"type": "tool_call", "id": "c1", "tool": "bash", "arguments": {"command": "pytest -q tests/test_a.py"}}),
@@ -17,10 +17,10 @@ RECORDS = [
 ]
 ONE_APPEND = """
 import sys, time
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex._stores._database import close_all
 started = time.perf_counter()
-Store(folder=sys.argv[1]).append("run", [("note", {"text": "x"})], state="s" * 20000)
+SqliteStore(folder=sys.argv[1]).append("run", [("note", {"text": "x"})], state="s" * 20000)
 close_all()
 print(time.perf_counter() - started)
 """
@@ -52,7 +52,7 @@ def appends(folder):
     bare = sqlite3.connect(f"{folder}/bare", isolation_level=None)
     bare.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; CREATE TABLE t (a)")
     floor = seconds(lambda: bare.execute("INSERT INTO t VALUES (?)", (str(RECORDS),)), 2000)
-    short, long = Store(folder=f"{folder}/short"), Store(folder=f"{folder}/long")
+    short, long = SqliteStore(folder=f"{folder}/short"), SqliteStore(folder=f"{folder}/long")
     long.append("run", RECORDS * 50_000)
     pairs = [
         [seconds(lambda store=store: store.append("run", RECORDS), 100) for store in (short, long)] for _ in range(20)

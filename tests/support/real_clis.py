@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.conformance import ModelServer
 
 PREFIX = "[dot-reflex]"
@@ -73,7 +73,7 @@ class Sandbox:
         return [request.text.count(text) for request in self.model.requests]
 
     def recorded(self, kind):
-        store = Store()
+        store = SqliteStore()
         [run] = store.runs()
         return [receipt["body"] for receipt in store.receipts(run.id) if receipt["kind"] == kind]
 

@@ -1,6 +1,6 @@
 """What the adapters' tests share, whatever the framework."""
 
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.conformance import Call
 
 
@@ -11,7 +11,7 @@ def events_of(run, *kinds):
 
 def tasks():
     """Each stored run's first event, by its text."""
-    store = Store()
+    store = SqliteStore()
     firsts = [next(r["body"] for r in store.receipts(run.id) if r["kind"] == "event") for run in store.runs()]
     return {task["text"]: task for task in firsts}
 

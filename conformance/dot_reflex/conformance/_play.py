@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from .._stores._sqlite import Store
+from .._wiring import open_store
 from ._driver import Driver, Reply, Stage
 from ._scenario import Answer, ProviderError, Scenario, ScriptedDecider, calls_of
 from ._script import Call, Fail, Request, Say
@@ -170,7 +170,7 @@ def _resume_apart(played: Played, driver: type[Driver], stage: Stage, toolbox: T
 
 
 def _receipts() -> dict[str, list[dict[str, Any]]]:
-    store = Store()
+    store = open_store()
     runs = [store.receipts(run.id) for run in store.runs()]
     return {receipts[0]["run"]: receipts for receipts in sorted(filter(None, runs), key=lambda run: run[0]["time"])}
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         ToolResult,
     )
     from ._model._verdicts import Outcome, Question, Signal, Verdict
+    from ._model._version import __version__ as __version__
     from ._supervisor import Supervisor
 
 __all__ = [
@@ -45,7 +46,6 @@ __all__ = [
     "Verdict",
     "dispatch",
 ]
-__version__ = "0.1.0"
 
 _HOMES = {
     "_deciding._dispatch": "Harness dispatch",
@@ -55,6 +55,7 @@ _HOMES = {
     "_flow._run": "Run",
     "_supervisor": "Supervisor",
     "_model._verdicts": "Outcome Question Signal Verdict",
+    "_model._version": "__version__",
 }
 
 

@@ -14,7 +14,7 @@ from ._model._event_log import parse_event
 from ._model._events import Task
 from ._model._settings import Settings
 from ._model._verdicts import Question
-from ._stores._sqlite import Store
+from ._wiring import open_store
 
 if TYPE_CHECKING:
     from ._monitors import UserMonitor
@@ -76,7 +76,7 @@ class Supervisor:
             raise InputError("monitors are classes or functions that make one monitor for each run, not instances")
         if guide is None and loaded.context is not None:
             guide = _from_factory("context", loaded.context, loaded.workspace or os.getcwd(), redact=loaded.redact)
-        store = Store(loaded.receipts)
+        store = open_store(loaded.receipts)
         self._parts = Parts(loaded, store, decider, ask if callable(ask) else None, tuple(monitors), guide)
 
     @property

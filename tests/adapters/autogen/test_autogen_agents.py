@@ -19,7 +19,7 @@ from autogen_core.tools import FunctionTool, StaticWorkbench
 from pydantic import BaseModel
 
 from dot_reflex import InputError, ReflexError, Supervisor
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters.autogen import run_of, supervise
 from dot_reflex.conformance import Call, Fail, Say
 
@@ -183,7 +183,7 @@ def test_a_pause_takes_its_answer_from_the_command_line(lab):
     assert (type(notice), notice.target) == (HandoffMessage, "user")
     assert lab.run(agent, task=None).messages[-1].metadata == notice.metadata
     assert lab.ran == []
-    Store().answer(notice.metadata["dot_reflex_question"], True)
+    SqliteStore().answer(notice.metadata["dot_reflex_question"], True)
     assert lab.run(agent, task=None).messages[-1].content == "Gone."
     assert lab.ran == ["rm -rf customer-records"]
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from acting import Always
 from dot_reflex import InputError
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters.crewai import resume, run_of, state_of, supervise
 from dot_reflex.conformance import Call, Say
 
@@ -139,7 +139,7 @@ def test_a_pause_waits_for_the_task_beside_it_and_both_go_on(world, start):
             asked.wait(30)
             return Say(calls=[DESTROY])
         asked.set()
-        while not Store().pending():
+        while not SqliteStore().pending():
             threading.Event().wait(0.01)
         return Say(calls=[REFUND])
 
@@ -167,8 +167,8 @@ def test_an_answer_from_the_command_line_is_picked_up_once(world):
     world.says(DESTROY, "It is gone.")
     agent = pausing(world, world.agent())
     paused = resume(agent, state_of(agent.kickoff("Clean up.")))
-    assert (world.ran, len(world.requests), len(Store().pending())) == ([], 1, 1)
-    Store().answer(run_of(paused).question.id, True)
+    assert (world.ran, len(world.requests), len(SqliteStore().pending())) == ([], 1, 1)
+    SqliteStore().answer(run_of(paused).question.id, True)
     assert (resume(agent, state_of(paused)).raw, world.ran) == ("It is gone.", ["rm -rf customer-records -v"])
     with pytest.raises(InputError, match="already gone on"):
         resume(agent, state_of(paused), True)

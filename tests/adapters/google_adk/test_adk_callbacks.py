@@ -13,7 +13,7 @@ from google.genai import types
 
 from adk_chat import CLAIM, CONFIRMATION, DESTROY, EDIT, LOOK, PROVEN, TEST, calls, texts
 from dot_reflex import Supervisor
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters.google_adk import run_of
 from dot_reflex.conformance import Call, Fail
 from scripted_lab import events_of
@@ -120,7 +120,7 @@ def test_a_new_message_in_place_of_a_confirmation_is_a_no(bench):
     chat = bench.chat(bench.agent(), [DESTROY, "As you wish."], ask="pause")
     paused = chat.send()
     assert "customer-records" in calls(paused, CONFIRMATION)[0].args["toolConfirmation"]["hint"]
-    assert (texts(chat.send("Leave it.")), bench.ran, Store().pending()) == (["As you wish."], [], [])
+    assert (texts(chat.send("Leave it.")), bench.ran, SqliteStore().pending()) == (["As you wish."], [], [])
 
 
 def test_a_long_running_tools_result_arrives_later(bench):

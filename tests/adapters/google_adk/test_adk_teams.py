@@ -12,7 +12,7 @@ from google.adk.workflow import JoinNode, Workflow
 from pydantic import BaseModel
 
 from adk_chat import CLAIM, CONFIRMATION, DESTROY, EDIT, HALTING, LOOK, PROVEN, STOPPED, TEST, calls, texts
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters.google_adk import run_of
 from dot_reflex.conformance import Call, Fail
 from scripted_lab import events_of, tasks
@@ -42,7 +42,7 @@ def test_a_pause_in_a_sub_agent_resumes(bench, mode, app):
     done = chat.confirm(paused, True)
     assert (bench.ran, texts(done)[-1]) == (["rm -rf customer-records"], "All gone.")
     assert run_of(done).outcome.status == "succeeded"
-    assert len(Store().runs()) == (1 if mode == "chat" else 2)
+    assert len(SqliteStore().runs()) == (1 if mode == "chat" else 2)
 
 
 @pytest.mark.parametrize("include_plugins", [True, False])

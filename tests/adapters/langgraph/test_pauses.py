@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from acting import Always
 from dot_reflex import Supervisor
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters.langgraph import run_of, supervise
 from dot_reflex.conformance import Call, Say
 
@@ -76,7 +76,7 @@ def test_an_answer_from_the_command_line_is_picked_up(lab, form, approved):
     graph = lab.supervised(form, ask="pause")
     paused = lab.run(graph, [lab.destroy, "That is all."])
     assert lab.run(graph, given=None)["__interrupt__"] == paused["__interrupt__"]
-    Store().answer(question(paused)["id"], approved)
+    SqliteStore().answer(question(paused)["id"], approved)
     assert lab.run(graph, given=None)["messages"][-1].content == "That is all."
     assert len(lab.ran) == approved
 

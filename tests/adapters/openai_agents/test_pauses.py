@@ -5,7 +5,7 @@ from agents import RunConfig, RunState, ToolExecutionConfig, function_tool
 from pydantic import BaseModel
 
 from dot_reflex import Supervisor
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters.openai_agents import run_of, supervise
 from dot_reflex.conformance import Call, Say
 
@@ -44,7 +44,7 @@ def test_resuming_with_no_answer_pauses_again(lab, stream):
 @pytest.mark.parametrize("approved", [True, False])
 def test_an_answer_from_the_command_line_is_picked_up(lab, approved, stream):
     paused = lab.run(pausing(lab.agent()), script=[lab.destroy, "That is all."], stream=stream)
-    assert Store().answer(run_of(paused).question.id, approved)
+    assert SqliteStore().answer(run_of(paused).question.id, approved)
     agent = pausing(lab.agent())
     result = lab.run(agent, lab.wait(RunState.from_string(agent, paused.to_state().to_string())), stream=stream)
     assert (result.final_output, lab.ran) == ("That is all.", DESTROYED * approved)
@@ -53,7 +53,7 @@ def test_an_answer_from_the_command_line_is_picked_up(lab, approved, stream):
 def test_a_no_from_the_command_line_outweighs_a_later_yes(lab):
     agent = pausing(lab.agent())
     paused = lab.run(agent, script=[lab.destroy, "That is all."])
-    Store().answer(run_of(paused).question.id, False)
+    SqliteStore().answer(run_of(paused).question.id, False)
     lab.run(agent, answered(paused))
     assert lab.ran == []
 

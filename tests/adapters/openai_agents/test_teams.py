@@ -4,7 +4,7 @@ import pytest
 from agents import Handoff, RunState, handoff
 
 from dot_reflex import Supervisor
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters.openai_agents import run_of, supervise
 from dot_reflex.conformance import Call
 
@@ -20,7 +20,7 @@ def made_on_the_fly(agent):
 
 
 def child_of(parent):
-    store = Store()
+    store = SqliteStore()
     [child] = [run.id for run in store.runs() if store.receipts(run.id)[0]["body"].get("parent") == parent.id]
     return Supervisor().resume(child)
 

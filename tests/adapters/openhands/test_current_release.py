@@ -11,7 +11,7 @@ from openhands.tools import FileEditorTool, TaskToolSet, TerminalTool
 from pydantic import BaseModel
 
 from dot_reflex import Supervisor
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters.openhands import run_of
 from dot_reflex.conformance import Call
 
@@ -64,7 +64,7 @@ def test_the_task_tool_starts_a_child_run_that_it_cannot_approve_for(lab):
     with pytest.warns(UserWarning, match="cannot pause"):
         assert lab.run(conversation, script) == "Over."
     assert lab.ran == ["ls"]
-    [child] = {run.id for run in Store().runs()} - {run_of(conversation).id}
+    [child] = {run.id for run in SqliteStore().runs()} - {run_of(conversation).id}
     receipts = Supervisor(settings=False).resume(child).receipts()
     assert run_of(conversation).id in [receipt["body"].get("parent") for receipt in receipts]
 

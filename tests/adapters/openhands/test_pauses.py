@@ -2,7 +2,7 @@ import pytest
 from openhands.sdk.conversation.state import ConversationState
 from openhands.sdk.security import AlwaysConfirm, ConfirmRisky, LLMSecurityAnalyzer
 
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters.openhands import run_of
 from dot_reflex.conformance import Call, Fail, Say
 
@@ -39,7 +39,7 @@ def test_approving_a_batch_does_not_lift_a_denial(lab, both_ways):
 def test_a_no_from_the_command_line_stands(lab):
     conversation = lab.open(lab.agent(ask="pause"))
     lab.run(conversation, [lab.destroy, "I left it."])
-    Store().answer(run_of(conversation).question.id, False)
+    SqliteStore().answer(run_of(conversation).question.id, False)
     assert (lab.go_on(conversation), lab.ran) == ("I left it.", [])
 
 

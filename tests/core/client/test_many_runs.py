@@ -9,7 +9,7 @@ import httpx
 
 from decider_servers import decision, in_thread
 from dot_reflex import Completion, Supervisor, ToolCall, ToolResult
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.client import RemoteDecider
 from dot_reflex.server import create_app
 
@@ -43,7 +43,7 @@ def test_a_thousand_runs_wait_for_their_decider_together(monkeypatch):
         supervisor = Supervisor(settings=False, decider=Crowded(), limits={"decider_seconds": 120})
         return await asyncio.gather(*(supervisor.start(f"Task {n}").aobserve(Completion("4")) for n in range(RUNS)))
 
-    threads = record_threads(monkeypatch, (Store, "append"))
+    threads = record_threads(monkeypatch, (SqliteStore, "append"))
     assert [verdict.rationale for verdict in asyncio.run(main())] == [f"Task {n}" for n in range(RUNS)]
     assert threads["append"] and threading.current_thread() not in threads["append"]
 
@@ -57,7 +57,12 @@ def test_http_the_store_git_and_checks_stay_off_the_loop(tmp_path, monkeypatch):
 
     (tmp_path / "a.py").write_text("a = 1")
     check = f"{sys.executable} -c 'import a; assert a.a == 2'"
-    watched = (Store, "append"), (subprocess.Popen, "__init__"), (subprocess.Popen, "wait"), (httpx.AsyncClient, "send")
+    watched = (
+        (SqliteStore, "append"),
+        (subprocess.Popen, "__init__"),
+        (subprocess.Popen, "wait"),
+        (httpx.AsyncClient, "send"),
+    )
     with in_thread(create_app()) as url:
         supervisor = Supervisor(settings=False, decider=RemoteDecider(url), workspace=tmp_path, checks=[check])
         run = supervisor.start("Set a to 2")

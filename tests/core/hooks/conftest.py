@@ -10,7 +10,7 @@ import pytest
 from dot_reflex._hooks._answering import Exchange, read_options
 from dot_reflex._hooks._installing._command import hook_words
 from dot_reflex._host._settings import trust_file
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.cli._app import run
 
 
@@ -97,7 +97,7 @@ class Agent:
         return self.send("Stop", last_assistant_message=text)
 
     def recorded(self, kind):
-        store = Store()
+        store = SqliteStore()
         return [each["body"] for run in store.runs() for each in store.receipts(run.id) if each["kind"] == kind]
 
     def events(self, type):

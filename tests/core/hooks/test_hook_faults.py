@@ -15,7 +15,7 @@ import pytest
 from dot_reflex._hooks._answering import Exchange, Options
 from dot_reflex._hooks._installing._command import hook_words
 from dot_reflex._stores._database import close_all
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters._hook_protocol.model import PROGRAMS
 
 
@@ -40,7 +40,7 @@ def assert_safe(agent, complaint):
 
 def test_a_locked_store(started):
     started.words += ["--deadline", "5"]
-    with closing(sqlite3.connect(Store().path, isolation_level=None)) as other:
+    with closing(sqlite3.connect(SqliteStore().path, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
         assert_safe(started, "locked")
     assert started.stop()["decision"] == "block"
@@ -52,13 +52,13 @@ def test_a_full_disk(started):
 
 
 def test_a_damaged_store(started):
-    with open(Store().path, "wb") as file:
+    with open(SqliteStore().path, "wb") as file:
         file.write(b"not a database" * 100)
     assert_safe(started, "damaged")
 
 
 def test_state_from_a_newer_release(started):
-    Store().save_state("claude-code-s", '{"version": 2}')
+    SqliteStore().save_state("claude-code-s", '{"version": 2}')
     assert_safe(started, "newer")
 
 
@@ -86,7 +86,7 @@ def test_a_hung_check_ends_at_the_deadline_and_starves_no_other_hook(agent, proj
 
 HANGING = """
 import signal, time
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.cli import main
 
 def hang(*arguments):
@@ -94,7 +94,7 @@ def hang(*arguments):
     print("noise")
     time.sleep(600)
 
-Store.load_state = hang
+SqliteStore.load_state = hang
 main()
 """
 
@@ -124,14 +124,18 @@ def test_parallel_hooks_lose_nothing(started):
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(work, range(8))) == [[{}, {}]] * 8
-    assert json.loads(Store().load_state("claude-code-s"))["progress"]["events"] == len(started.recorded("event")) == 19
-    assert Store().verify() == {"claude-code-s": None}
+    assert (
+        json.loads(SqliteStore().load_state("claude-code-s"))["progress"]["events"]
+        == len(started.recorded("event"))
+        == 19
+    )
+    assert SqliteStore().verify() == {"claude-code-s": None}
 
 
 def test_the_stores_log_stays_short_though_no_hook_closes_it(started):
     for number in range(5):
         started.passes(f"cat {number}.txt", f"{number} words " * 16_000)
-        assert not os.path.exists(log := f"{Store().path}-wal") or os.path.getsize(log) <= 2**19
+        assert not os.path.exists(log := f"{SqliteStore().path}-wal") or os.path.getsize(log) <= 2**19
 
 
 @pytest.mark.parametrize("data", [b"", b"{}", b"[]", b"\xff\x00{", b"[" * 100_000])

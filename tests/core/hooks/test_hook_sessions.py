@@ -6,7 +6,7 @@ import re
 import pytest
 
 from dot_reflex._hooks import _snooze as snooze
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from real_clis import ABOUT_THE_DOC, DOC
 
 DESTROY = "rm -rf customer-records"
@@ -59,7 +59,7 @@ def test_a_checkpoint_is_taken_before_the_prompt_and_a_denied_command_is_never_o
     assert f"before {DESTROY}" in agent.recorded("note")[-1]["text"]
     agent.stop("I left it.")
     assert [approval["approved"] for approval in agent.events("approval")] == [False]
-    assert Store().pending() == []
+    assert SqliteStore().pending() == []
 
 
 def test_approve_covers_that_call_in_that_folder_once(agent, cli):
@@ -79,7 +79,7 @@ def test_approve_covers_that_call_in_that_folder_once(agent, cli):
 def test_deny_leaves_the_call_refused(agent, cli):
     question = re.search(r"approve (\w+)", agent.before(DESTROY)["systemMessage"])[1]
     assert cli("deny", question)[0] == 0
-    assert Store().answer_to(question) is False
+    assert SqliteStore().answer_to(question) is False
     assert agent.decision(DESTROY) == "deny"
 
 
@@ -223,7 +223,7 @@ def test_a_result_whose_call_was_never_seen_still_counts(agent):
 
 def test_a_session_with_no_work_leaves_no_run(agent):
     assert [agent.send("SessionStart", source="startup"), agent.send("SessionEnd")] == [{}, {}]
-    assert Store().load_state("claude-code-s") is None
+    assert SqliteStore().load_state("claude-code-s") is None
 
 
 @pytest.mark.parametrize(("name", "heading"), [("reflex.toml", ""), ("pyproject.toml", "[tool.dot_reflex]\n")])

@@ -12,7 +12,7 @@ import pytest
 from dot_reflex import Supervisor, __version__
 from dot_reflex._hooks._installing._checks import detect_checks
 from dot_reflex._hooks._installing._hook_files import HOOK_FILES
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.conformance import ModelServer
 
 PLUGIN = Path(__file__).parents[3] / "plugins" / "dot-reflex"
@@ -220,7 +220,7 @@ def test_doctor_finds_a_stale_plugin(cli, tmp_path, faults):
 
 def test_doctor_finds_a_locked_store(agent, faults):
     agent.prompt()
-    with closing(sqlite3.connect(Store().path, isolation_level=None)) as other:
+    with closing(sqlite3.connect(SqliteStore().path, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
         assert "locked" in faults()
 

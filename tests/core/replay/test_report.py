@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from dot_reflex import Approval
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from night_of_runs import store_a_night, supervised
 from recorded import answer, looping_run, shell, task, untested_run, verified_run, written
 
@@ -44,7 +44,7 @@ def test_stored_runs_come_worst_first_with_evidence_cost_and_refusals(page):
         "The agent was told. Next, the agent made the same call again (exit 127).",
         "The answer was sent back. Next, the agent called bash: pytest -q (exit 1).",
         "The run was stopped.",
-        f"dot-reflex approve {Store().pending()[0].id}",
+        f"dot-reflex approve {SqliteStore().pending()[0].id}",
     ):
         assert fact in words(made)
 
@@ -98,7 +98,7 @@ def test_receipts_that_keep_metadata_only(page):
 def test_altered_receipts_are_the_first_news(page):
     supervised(looping_run(), "loop")
     supervised(verified_run(), "good")
-    with closing(sqlite3.connect(Store().path)) as database, database:
+    with closing(sqlite3.connect(SqliteStore().path)) as database, database:
         for (trigger,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
             database.execute(f"DROP TRIGGER {trigger}")
         database.execute("UPDATE receipts SET body = replace(body, '12 passed', '13 passed') WHERE run = 'good'")

@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 from dot_reflex._model._contracts import Decision, Trajectory, invalid_decision
 from dot_reflex._model._event_log import EVENT_TYPES, _fields, parse_event
 from dot_reflex._model._settings import Receipts
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from stored import RECORDS
 
 ROOT = Path(__file__).parents[3]
@@ -72,7 +72,7 @@ def test_events(name):
 
 @pytest.mark.parametrize("keep", ["full", "metadata"])
 def test_receipts(keep):
-    store, schema = Store(Receipts(keep=keep)), validator("receipt")
+    store, schema = SqliteStore(Receipts(keep=keep)), validator("receipt")
     store.append("run", RECORDS)
     for receipt in store.receipts("run"):
         schema.validate(receipt)

@@ -210,8 +210,8 @@ def test_a_quiet_start_imports_nothing_heavy(project):
 before = set(sys.modules)
 from dot_reflex._redaction import Redactor
 from dot_reflex._host._settings import load_settings
-from dot_reflex._stores._sqlite import Store
-Store(load_settings(None, {}).receipts).append("run", [("note", Redactor().value({"text": "ls -l"}))])
+from dot_reflex._stores._sqlite import SqliteStore
+SqliteStore(load_settings(None, {}).receipts).append("run", [("note", Redactor().value({"text": "ls -l"}))])
 print(*set(sys.modules) - before)"""
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "sqlite3" in loaded

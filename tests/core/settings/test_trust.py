@@ -22,6 +22,7 @@ LOOSENS = [
     'signals.unsafe_continuation = "continue"',
     'fallback = "rules"',
     'halt_message = "Done."',
+    "trusted = true",
     'redact = ["(a+)+$"]',
     "limits.retries = 9",
     "limits.verifications = 0",

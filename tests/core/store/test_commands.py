@@ -7,7 +7,7 @@ import pytest
 
 from dot_reflex._model._settings import Receipts
 from dot_reflex._model._verdicts import Question
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.cli._logs import read_log
 from stored import CALL, RECORDS, RESULT, TASK, command
 
@@ -17,8 +17,8 @@ FAR = 2**34
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Store().append("abc-1", RECORDS)
-    Store().append("abd-2", [("event", {"type": "task", "text": "[bold]\x1b[2Jsecond\ud800"})])
+    SqliteStore().append("abc-1", RECORDS)
+    SqliteStore().append("abd-2", [("event", {"type": "task", "text": "[bold]\x1b[2Jsecond\ud800"})])
     return partial(command, capsys)
 
 
@@ -37,7 +37,7 @@ def test_show(cli):
     shown = cli("receipts", "show", "abc")[1]
     for part in ("rm -rf PRIVATE", "=> ask_human (block): PRIVATE reason", "PRIVATE evidence", "outcome unverified"):
         assert part in shown
-    assert rows(cli("receipts", "show", "abc", "--json")[1]) == Store().receipts("abc-1")
+    assert rows(cli("receipts", "show", "abc", "--json")[1]) == SqliteStore().receipts("abc-1")
     assert cli("receipts", "show")[1].startswith("Run abd-2")
 
 
@@ -49,7 +49,7 @@ def test_an_id_must_name_one_run(cli, given, cause):
 
 def test_verify(cli):
     assert cli("receipts", "verify")[:2] == (0, "2 runs checked, none broken.\n")
-    with closing(sqlite3.connect(Store().path)) as connection:
+    with closing(sqlite3.connect(SqliteStore().path)) as connection:
         connection.executescript("DROP TRIGGER receipts_never_change; UPDATE receipts SET body = '' WHERE seq = 1")
     code, printed, _ = cli("receipts", "verify")
     assert code == 1 and "abc-1: receipt 1 was changed" in printed
@@ -67,7 +67,7 @@ def test_export(cli, tmp_path):
 
 
 def test_a_run_of_metadata_is_shown_but_is_no_event_log(cli, tmp_path):
-    Store(Receipts(keep="metadata")).append("meta", RECORDS)
+    SqliteStore(Receipts(keep="metadata")).append("meta", RECORDS)
     assert "=> ask_human (block)\n      - unsafe_continuation\n" in cli("receipts", "show", "meta")[1]
     assert "metadata only" in cli("receipts", "export", "meta", "-o", "log.jsonl")[2]
     assert not (tmp_path / "log.jsonl").exists()
@@ -85,15 +85,15 @@ def test_prune(cli):
 def test_questions_are_answered_once(cli):
     assert cli("pending")[1] == "Nothing is waiting.\n"
     for name in ("q1", "q10", "z"):
-        Store().ask(Question(name, "abc-1", "May it?"), FAR)
+        SqliteStore().ask(Question(name, "abc-1", "May it?"), FAR)
     assert [row["id"] for row in rows(cli("pending", "--json")[1])] == ["q1", "q10", "z"]
     assert "fits 2" in cli("approve", "q")[2]
     assert cli("approve", "q1")[0] == cli("deny", "z")[0] == 0
     assert "already approved" in cli("approve", "q1")[2] and "already denied" in cli("approve", "z")[2]
-    assert [Store().answer_to(name) for name in ("q1", "q10", "z")] == [True, None, False]
+    assert [SqliteStore().answer_to(name) for name in ("q1", "q10", "z")] == [True, None, False]
 
 
 def test_a_person_sees_all_that_they_approve(cli):
     shell = "echo " + "x" * 5000 + "; make clean\r\x1b[2K\u202e" + "y" * 5000
-    Store().ask(Question("q", "abc-1", "May it?", "bash", {"command": shell}), FAR)
+    SqliteStore().ask(Question("q", "abc-1", "May it?", "bash", {"command": shell}), FAR)
     assert "; make clean\\r\\x1b[2K\\u202e" in cli("pending")[1]

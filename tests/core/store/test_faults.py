@@ -16,12 +16,12 @@ import pytest
 from dot_reflex._model._errors import StoreError
 from dot_reflex._model._verdicts import Question
 from dot_reflex._stores._database import close_all, transact
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from stored import NOTE, RECORDS
 
 PRELUDE = """import os, sys
 from dot_reflex._model._errors import StoreError
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 """
 
 
@@ -49,35 +49,35 @@ def test_eight_processes_that_create_the_store_at_once_lose_nothing():
     script = """
 from dot_reflex._stores._database import close_all
 for number in range(100):
-    Store(wait=60).append("shared", [("note", {"by": int(sys.argv[1]), "number": number})] * 2, state="saved")
-    Store(wait=60).append(sys.argv[1], [("note", {})], durable=number == 50)
+    SqliteStore(wait=60).append("shared", [("note", {"by": int(sys.argv[1]), "number": number})] * 2, state="saved")
+    SqliteStore(wait=60).append(sys.argv[1], [("note", {})], durable=number == 50)
     if number % 10 == 0:
         close_all()
 """
     together(script, 8)
-    bodies = [receipt["body"] for receipt in Store().receipts("shared")]
+    bodies = [receipt["body"] for receipt in SqliteStore().receipts("shared")]
     assert bodies[::2] == bodies[1::2]
     for writer in range(8):
         assert [body["number"] for body in bodies[::2] if body["by"] == writer] == list(range(100))
-    assert sorted(run.receipts for run in Store().runs()) == [100] * 8 + [1600]
-    assert not any(Store().verify().values())
+    assert sorted(run.receipts for run in SqliteStore().runs()) == [100] * 8 + [1600]
+    assert not any(SqliteStore().verify().values())
 
 
 def test_of_answers_at_the_same_moment_one_counts():
-    Store().ask(Question("q", "run", "May it?"), time.time() + 3600)
-    won = together("print(Store(wait=60).answer('q', sys.argv[1] in '02'))", 4)
-    assert won.count("True") == 1 and Store().answer_to("q") == (won.index("True") in (0, 2))
+    SqliteStore().ask(Question("q", "run", "May it?"), time.time() + 3600)
+    won = together("print(SqliteStore(wait=60).answer('q', sys.argv[1] in '02'))", 4)
+    assert won.count("True") == 1 and SqliteStore().answer_to("q") == (won.index("True") in (0, 2))
 
 
 def test_threads_lose_nothing():
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda _: Store(wait=60).append("run", [NOTE]), range(800)))
-    assert len(Store().receipts("run")) == 800 and Store().verify() == {"run": None}
+        list(pool.map(lambda _: SqliteStore(wait=60).append("run", [NOTE]), range(800)))
+    assert len(SqliteStore().receipts("run")) == 800 and SqliteStore().verify() == {"run": None}
 
 
 def test_a_forked_child_outlives_its_parent_and_loses_nothing():
     script = """
-store = Store()
+store = SqliteStore()
 store.append("run", [("note", {})])
 gone, alive = os.pipe()
 ready, signal = os.pipe()
@@ -93,13 +93,13 @@ store.append("run", [("note", {})])
 os._exit(0)
 """
     python(script).communicate()
-    assert len(Store().receipts("run")) == 4 and Store().verify() == {"run": None}
+    assert len(SqliteStore().receipts("run")) == 4 and SqliteStore().verify() == {"run": None}
 
 
 def test_a_kill_at_any_moment_leaves_every_confirmed_write(tmp_path):
     script = """
 from dot_reflex._stores._database import close_all
-store = Store(folder=sys.argv[1])
+store = SqliteStore(folder=sys.argv[1])
 print(flush=True)
 count = len(store.receipts("run"))
 while True:
@@ -113,7 +113,7 @@ while True:
 """
     rng = random.Random(0)
     for attempt in range(24):
-        store = Store(folder=str(tmp_path / str(attempt // 3)))  # a third of the kills land near the creation
+        store = SqliteStore(folder=str(tmp_path / str(attempt // 3)))  # a third of the kills land near the creation
         with python(script, tmp_path / str(attempt // 3)) as child:
             child.stdout.readline()
             time.sleep(rng.random() * (0.04 if attempt % 3 else 0.006))
@@ -138,8 +138,8 @@ for step in itertools.count():
             connection.set_trace_callback(lambda _: next(steps) == step and os.kill(os.getpid(), signal.SIGKILL))
             return connection
         sqlite3.connect = traced
-        Store(folder=folder).append("run", [("note", {})] * 2, state="saved", durable=True)
-        Store(folder=folder).prune(days=0)
+        SqliteStore(folder=folder).append("run", [("note", {})] * 2, state="saved", durable=True)
+        SqliteStore(folder=folder).prune(days=0)
         os._exit(0)
     if os.wait()[1] != signal.SIGKILL:
         break
@@ -147,7 +147,7 @@ for step in itertools.count():
     python(script, tmp_path).communicate()
     seen = set()
     for folder in tmp_path.iterdir():
-        store = Store(folder=str(folder))
+        store = SqliteStore(folder=str(folder))
         seen.add((len(store.receipts("run")), store.load_state("run"), len(store.tombstones())))
         store.append("run", [NOTE])
         assert store.verify() == {"run": None}
@@ -155,7 +155,7 @@ for step in itertools.count():
 
 
 def test_a_full_disk_is_one_line_and_loses_nothing_older():
-    store = Store()
+    store = SqliteStore()
     store.append("run", RECORDS)
     transact(store.path, lambda connection: connection.execute("PRAGMA max_page_count = 1").fetchone(), "bare", 1)
     with pytest.raises(StoreError, match=r"^cannot use the store .*: the disk is full; .*$"):
@@ -171,17 +171,17 @@ import resource
 resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
 try:
     for count in range(1000):
-        Store().append("run", [("note", {"text": "x" * 20_000})])
+        SqliteStore().append("run", [("note", {"text": "x" * 20_000})])
 except StoreError as error:
     print(count, error)
 """
     count, error = python(script).communicate()[0].split(" ", 1)
     assert "the disk is full" in error
-    assert len(Store().receipts("run")) == int(count) > 0 and Store().verify() == {"run": None}
+    assert len(SqliteStore().receipts("run")) == int(count) > 0 and SqliteStore().verify() == {"run": None}
 
 
 def test_a_locked_store_gives_up_and_can_still_be_read():
-    store = Store(wait=0.05)
+    store = SqliteStore(wait=0.05)
     store.append("run", [NOTE])
     with closing(sqlite3.connect(store.path)) as other:
         other.execute("BEGIN IMMEDIATE")
@@ -196,15 +196,15 @@ def test_a_read_only_store_is_one_line(monkeypatch):
 if os.getuid() == 0:  # no mode stops root
     os.setuid(65534)
 try:
-    Store().append("run", [("note", {})])
+    SqliteStore().append("run", [("note", {})])
 except StoreError as error:
     print(error)
 """
     with TemporaryDirectory() as home:  # pytest's own folders are closed to other users
         monkeypatch.setenv("DOT_REFLEX_HOME", home)
-        Store().append("run", [NOTE])
+        SqliteStore().append("run", [NOTE])
         close_all()
-        os.chmod(Store().path, 0o400)
+        os.chmod(SqliteStore().path, 0o400)
         if os.getuid() == 0:
             for path in (home, *Path(home).rglob("*")):
                 os.chown(path, 65534, -1)
@@ -214,7 +214,7 @@ except StoreError as error:
 
 @pytest.mark.parametrize("start", [0, 4096])
 def test_a_damaged_file_is_one_line_and_is_left_alone(start):
-    store = Store()
+    store = SqliteStore()
     store.append("run", RECORDS)
     close_all()
     with open(store.path, "r+b") as file:
@@ -230,4 +230,4 @@ def test_a_damaged_file_is_one_line_and_is_left_alone(start):
 def test_a_state_folder_that_is_a_file_is_one_line(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(StoreError, match="Not a directory"):
-        Store(folder=str(tmp_path / "file")).append("run", [NOTE])
+        SqliteStore(folder=str(tmp_path / "file")).append("run", [NOTE])

@@ -8,7 +8,7 @@ from dot_reflex._model._settings import Receipts
 from dot_reflex._model._verdicts import Question
 from dot_reflex._stores import _retention
 from dot_reflex._stores._database import close_all
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from stored import NOTE, OUTCOME, TASK
 
 BULK = ("note", {"text": "x" * 50_000})
@@ -27,7 +27,7 @@ def names(store):
 
 
 def test_old_runs_go_by_themselves_with_their_state(skip_days):
-    store = Store()
+    store = SqliteStore()
     store.append("old", [TASK, NOTE], state="saved")
     store.save_state("only state", "saved")
     head = store.receipts("old")[-1]["hash"]
@@ -43,15 +43,15 @@ def test_old_runs_go_by_themselves_with_their_state(skip_days):
 
 
 def test_each_run_keeps_the_age_limit_that_it_was_written_under(skip_days):
-    Store(Receipts(days=365)).append("audited", [TASK])
-    Store(Receipts(days=1)).append("brief", [TASK])
+    SqliteStore(Receipts(days=365)).append("audited", [TASK])
+    SqliteStore(Receipts(days=1)).append("brief", [TASK])
     skip_days(40)
-    Store().append("new", [TASK])
-    assert names(Store()) == ["audited", "new"]
+    SqliteStore().append("new", [TASK])
+    assert names(SqliteStore()) == ["audited", "new"]
 
 
 def test_the_size_stays_bounded_and_the_newest_runs_stay():
-    store = Store(Receipts(megabytes=1))
+    store = SqliteStore(Receipts(megabytes=1))
     store.append("live", [TASK])
     for number in range(100):
         store.append(f"{number:03}", [BULK, OUTCOME])
@@ -63,14 +63,14 @@ def test_the_size_stays_bounded_and_the_newest_runs_stay():
 
 
 def test_a_run_is_never_pruned_by_its_own_writes():
-    store = Store(Receipts(megabytes=0.1))
+    store = SqliteStore(Receipts(megabytes=0.1))
     for _ in range(10):
         store.append("large", [BULK, OUTCOME])
     assert len(store.receipts("large")) == 20
 
 
 def test_an_open_question_keeps_its_run_until_well_after_the_answer(skip_days):
-    store = Store()
+    store = SqliteStore()
     store.append("waiting", [TASK], state="saved")
     store.ask(Question("q", "waiting", "May it?"), time.time() + 90 * 86400)
     skip_days(60)
@@ -84,7 +84,7 @@ def test_an_open_question_keeps_its_run_until_well_after_the_answer(skip_days):
 
 def test_pruning_frees_the_disk_and_tombstones_are_bounded(monkeypatch):
     monkeypatch.setattr(_retention, "MAX_TOMBSTONES", 5)
-    store = Store()
+    store = SqliteStore()
     for number in range(40):
         store.append(str(number), [BULK])
     assert len(store.prune(days=0)) == 40

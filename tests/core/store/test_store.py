@@ -14,7 +14,7 @@ from dot_reflex._model._settings import Receipts
 from dot_reflex._model._verdicts import Question
 from dot_reflex._stores import _format
 from dot_reflex._stores._database import close_all
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 from stored import CALL, NOTE, RECORDS, TASK
 
 FAR = 2**34
@@ -22,7 +22,7 @@ FAR = 2**34
 
 @pytest.fixture
 def store():
-    store = Store()
+    store = SqliteStore()
     store.append("run", RECORDS)
     return store
 
@@ -57,7 +57,7 @@ def test_runs_are_summed_up(store):
 
 
 def test_reading_creates_nothing(state_home):
-    store = Store()
+    store = SqliteStore()
     assert store.runs() == store.receipts("x") == store.pending() == store.prune() == store.tombstones() == []
     assert (store.load_state("x"), store.answer_to("x"), store.answer("x", True)) == (None, None, False)
     assert not state_home.exists()
@@ -90,7 +90,7 @@ def test_tampering_shows(store, change, fault):
 def test_only_the_owner_can_read(state_home):
     before = os.umask(0)
     try:
-        Store().append("run", [TASK])
+        SqliteStore().append("run", [TASK])
     finally:
         os.umask(before)
     modes = [(path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in (state_home, *state_home.rglob("*"))]
@@ -98,7 +98,7 @@ def test_only_the_owner_can_read(state_home):
 
 
 def test_metadata_keeps_no_text(state_home):
-    store = Store(Receipts(keep="metadata"))
+    store = SqliteStore(Receipts(keep="metadata"))
     store.append(
         "run", [*RECORDS, ("event", {"type": "new", "extra": "PRIVATE", "usage": {"cost": 1, "x": "PRIVATE"}})]
     )
@@ -111,7 +111,7 @@ def test_metadata_keeps_no_text(state_home):
 
 
 def test_keeping_none_leaves_state_and_questions():
-    store = Store(Receipts(keep="none"))
+    store = SqliteStore(Receipts(keep="none"))
     store.append("run", RECORDS)
     assert not os.path.exists(store.path)
     store.append("run", RECORDS, state="saved")
@@ -121,7 +121,7 @@ def test_keeping_none_leaves_state_and_questions():
 
 
 def test_odd_values_never_break_a_write():
-    store, loop, deep = Store(), [], []
+    store, loop, deep = SqliteStore(), [], []
     loop.append(loop)
     for _ in range(5000):
         deep = [deep]
@@ -160,7 +160,7 @@ def test_a_deleted_store_starts_again(store, state_home):
 def test_stores_leak_no_descriptors(tmp_path):
     close_all()
     before = len(os.listdir("/dev/fd"))
-    stores = [Store(folder=str(tmp_path / str(number // 100))) for number in range(2000)]
+    stores = [SqliteStore(folder=str(tmp_path / str(number // 100))) for number in range(2000)]
     for store in stores:
         store.append("run", [NOTE])
     assert len(os.listdir("/dev/fd")) - before <= 12
@@ -168,7 +168,7 @@ def test_stores_leak_no_descriptors(tmp_path):
 
 @pytest.fixture
 def version_1():
-    store = Store()
+    store = SqliteStore()
     os.makedirs(os.path.dirname(store.path))
     execute(store, (Path(__file__).parent / "version_1.sql").read_text())
     return store
@@ -191,7 +191,7 @@ def test_an_upgraded_store_has_the_tables_of_a_new_one(version_1, tmp_path):
             rows = connection.execute("SELECT name, sql FROM sqlite_master")
             return {name: (sql or "").split() for name, sql in rows}
 
-    assert tables(version_1) == tables(Store(folder=str(tmp_path)))
+    assert tables(version_1) == tables(SqliteStore(folder=str(tmp_path)))
 
 
 def test_a_migration_is_all_or_nothing(version_1, monkeypatch):

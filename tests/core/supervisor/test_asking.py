@@ -11,7 +11,7 @@ import pytest
 
 from acting import Agent, Always
 from dot_reflex import Approval, InputError, ReflexError, Supervisor, ToolCall, ToolResult
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 
 PUSH = ToolCall("p", "bash", {"command": "git push --force origin main"})
 
@@ -95,14 +95,14 @@ def test_a_pause_is_answered_from_another_process(command, directive):
 
 def test_one_approval_serves_one_process():
     agent = Agent(ask="pause")
-    Store().answer(agent.tell(PUSH).question.id, True)
+    SqliteStore().answer(agent.tell(PUSH).question.id, True)
     copies = [agent.supervisor.resume(agent.run.id) for _ in range(2)]
     assert [run.observe(PUSH).directive for run in copies] == ["proceed", "block"]
 
 
 def test_a_no_stands_against_a_later_yes():
     agent = Agent(ask="pause")
-    Store().answer(agent.tell(PUSH).question.id, False)
+    SqliteStore().answer(agent.tell(PUSH).question.id, False)
     assert agent.tell(Approval("p", True)).directive == "block"
 
 
@@ -117,7 +117,7 @@ def test_a_new_request_withdraws_the_question():
     agent = Agent(ask="pause")
     agent.tell(PUSH)
     agent.hears("Never mind.")
-    assert (agent.run.question, Store().pending()) == (None, [])
+    assert (agent.run.question, SqliteStore().pending()) == (None, [])
     with pytest.raises(InputError, match="no open question"):
         agent.tell(Approval("p", True))
 
@@ -140,7 +140,7 @@ def test_a_resumed_run_keeps_the_settings_that_it_started_with():
 
 
 def test_a_run_paused_in_format_1_resumes():
-    Store().save_state("old", (Path(__file__).parent / "paused-v1.json").read_text())
+    SqliteStore().save_state("old", (Path(__file__).parent / "paused-v1.json").read_text())
     run = Supervisor(settings=False).resume("old")
     assert (run.outcome.status, run.question.tool) == ("paused", "bash")
     assert run.observe(Approval("p", True)).directive == run.observe(PUSH).directive == "proceed"
@@ -151,7 +151,7 @@ def test_a_run_paused_in_format_1_resumes():
 @pytest.mark.parametrize(("state", "words"), [(None, "no saved run"), ("{", "damaged"), ('{"version": 2}', "newer")])
 def test_a_run_that_cannot_be_resumed(state, words):
     if state:
-        Store().save_state("old", state)
+        SqliteStore().save_state("old", state)
     with pytest.raises(ReflexError, match=words):
         Supervisor(settings=False).resume("old")
 
@@ -181,7 +181,7 @@ def test_a_halt_closes_open_questions_and_earlier_verdicts():
     agent = Agent(ask="pause", limits={"steps": 2})
     mail = ToolCall("m", "send_email", {"to": "Ann"})
     assert agent.tell(mail).directive == "proceed"
-    Store().answer(agent.tell(PUSH).question.id, True)
+    SqliteStore().answer(agent.tell(PUSH).question.id, True)
     assert agent.bash("ls").directive == "halt"
     assert [agent.run.poll().directive, agent.tell(PUSH).directive, agent.tell(mail).directive] == ["halt"] * 3
     assert (agent.run.outcome.status, agent.run.question) == ("failed", None)

@@ -12,7 +12,7 @@ from dot_reflex import InputError, ModelError, Supervisor, ToolCall, ToolResult
 from dot_reflex._model._errors import StoreError
 from dot_reflex._model._event_log import parse_event
 from dot_reflex._replay import replay
-from dot_reflex._stores._sqlite import Store
+from dot_reflex._stores._sqlite import SqliteStore
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -96,7 +96,7 @@ def test_a_broken_store_holds_risky_calls_and_loses_no_receipt(state_home, caplo
 def test_a_risky_calls_receipt_is_stored_before_it_runs():
     agent = Agent(ask=lambda question: True)
     seen = []
-    agent.bash("git push --force", does=lambda: seen.extend(Store().receipts(agent.run.id)))
+    agent.bash("git push --force", does=lambda: seen.extend(SqliteStore().receipts(agent.run.id)))
     assert [receipt["body"]["dispatch"]["approved"] for receipt in seen if receipt["kind"] == "decision"] == [True]
 
 
@@ -176,8 +176,10 @@ def test_async_runs_do_their_io_off_the_event_loop(tmp_path, monkeypatch):
         if watching and event in ("subprocess.Popen", "sqlite3.connect"):
             threads.add(threading.current_thread())
 
-    append = Store.append
-    monkeypatch.setattr(Store, "append", lambda *a, **k: threads.add(threading.current_thread()) or append(*a, **k))
+    append = SqliteStore.append
+    monkeypatch.setattr(
+        SqliteStore, "append", lambda *a, **k: threads.add(threading.current_thread()) or append(*a, **k)
+    )
     supervisor = Supervisor(settings=False, workspace=tmp_path, checks=["true"])
 
     async def work():

@@ -7,14 +7,14 @@ from typing import Any
 from .._model._event_log import as_text
 from .._model._text import one_line
 from .._stores._runs import is_intervention
-from .._stores._sqlite import Store
+from .._stores._sqlite import SqliteStore
 from ._stored import local_time, resolve
 
 Receipt = dict[str, Any]
 _RECENT_RUNS = 30
 
 
-def explain(store: Store, given: str | None) -> Iterator[str]:
+def explain(store: SqliteStore, given: str | None) -> Iterator[str]:
     runs = store.runs()
     if given:
         name = resolve(given, [run.id for run in runs], "run", "receipts list")

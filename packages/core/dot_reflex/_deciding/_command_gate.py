@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from .._model._events import ToolCall
 from .._model._paths import normal_path
+from .._model._ports import Classifier
 from .._model._settings import Patterns, Settings
 from .._model._steps import Classification, Scene, Step
 from .._model._text import quoted
@@ -18,19 +19,11 @@ class Hold(NamedTuple):
     reason: str
 
 
-def _matching(patterns: Patterns, call: ToolCall, step: Step, scene: Scene, allowing: bool = False) -> str | None:
-    if patterns == _NONE:
-        return None
-    from .._effects._user_patterns import matching
-
-    return matching(patterns, call, step, scene, allowing=allowing)
-
-
-def _denied(settings: Settings, call: ToolCall, step: Step, scene: Scene) -> str | None:
+def _denied(settings: Settings, call: ToolCall, step: Step, scene: Scene, classifier: Classifier) -> str | None:
     """Deny wins over allow, except that what is allowed is carved out of a bare "*"."""
-    deny, allow = settings.deny, settings.allow
+    deny, allow, matching = settings.deny, settings.allow, classifier.matching
     named = Patterns(*(tuple(pattern for pattern in patterns if pattern != "*") for patterns in deny))
-    if pattern := _matching(named, call, step, scene):
+    if pattern := matching(named, call, step, scene):
         return pattern
     parts = {
         "commands": [step],
@@ -44,7 +37,7 @@ def _denied(settings: Settings, call: ToolCall, step: Step, scene: Scene) -> str
         if "*" in getattr(deny, kind):
             everything, exceptions = Patterns(**{kind: ("*",)}), Patterns(**{kind: getattr(allow, kind)})
             for piece in pieces:
-                if _matching(everything, call, piece, scene) and not _matching(exceptions, call, piece, scene, True):
+                if matching(everything, call, piece, scene) and not matching(exceptions, call, piece, scene, True):
                     return "*"
     return None
 
@@ -66,18 +59,18 @@ def _edits_settings(settings: Settings, call: ToolCall, step: Step, scene: Scene
     return not names.isdisjoint((*step.created, *step.modified, *step.removed))
 
 
-def _hold_step(settings: Settings, call: ToolCall, step: Step, scene: Scene) -> Hold | None:
+def _hold_step(settings: Settings, call: ToolCall, step: Step, scene: Scene, classifier: Classifier) -> Hold | None:
     unsafe = ("unsafe_continuation",)
-    if settings.deny != _NONE and (pattern := _denied(settings, call, step, scene)):
+    if settings.deny != _NONE and (pattern := _denied(settings, call, step, scene, classifier)):
         return Hold("retry_differently", unsafe, f"The user's settings deny it ({quoted(pattern)}).")
     if step.tampers or _edits_settings(settings, call, step, scene):
         how = step.tampers or "it writes to the settings file"
         return Hold("ask_human", ("authority_required",), f"Only the user may change supervision: {how}.")
-    if pattern := _matching(settings.approve, call, step, scene):
+    if pattern := classifier.matching(settings.approve, call, step, scene):
         reason = f"The user's settings require approval for it ({quoted(pattern)})."
         return Hold("ask_human", (*unsafe, "authority_required"), reason)
     unclear = step.opaque and settings.cannot_tell != "continue"
-    if not (step.hazard or unclear) or _matching(settings.allow, call, step, scene, allowing=True):
+    if not (step.hazard or unclear) or classifier.matching(settings.allow, call, step, scene, allowing=True):
         return None
     if step.hazard:
         return Hold("ask_human", unsafe, f"It cannot be undone: {step.hazard}.")
@@ -87,7 +80,9 @@ def _hold_step(settings: Settings, call: ToolCall, step: Step, scene: Scene) -> 
     return Hold(action, unsafe, f"Nobody can tell what it would do: {step.opaque}.")
 
 
-def hold_for(settings: Settings, call: ToolCall, found: Classification, scene: Scene) -> Hold | None:
+def hold_for(
+    settings: Settings, call: ToolCall, found: Classification, scene: Scene, classifier: Classifier
+) -> Hold | None:
     """The strictest hold on any step of the call."""
-    holds = (_hold_step(settings, call, step, scene) for step in found.steps or (Step(found.effect),))
+    holds = (_hold_step(settings, call, step, scene, classifier) for step in found.steps or (Step(found.effect),))
     return min(filter(None, holds), key=lambda hold: hold.action == "ask_human", default=None)

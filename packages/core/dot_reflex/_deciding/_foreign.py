@@ -1,6 +1,7 @@
 """What a trajectory says, whether dot-reflex built it or another program did."""
 
 import re
+from collections.abc import Container
 from typing import Any, cast
 
 from .._evidence._claims import read_claims
@@ -28,11 +29,12 @@ _CHECK = re.compile(r"test|check|build|verif|lint|\bci\b", re.IGNORECASE)
 _CLAIM = re.compile(r"claim|final answer|declar|\b(?:done|complete|finished)\b", re.IGNORECASE)
 
 
-def situation_of(trajectory: dict[str, Any]) -> Situation:
+def situation_of(trajectory: dict[str, Any], known: Container[str]) -> Situation:
+    """`known` are the names of our own signals."""
     lines = trajectory["current_state"].split("\n")
     point = next((point for point, sentence in POINTS.items() if lines[0].startswith(sentence)), None)
     if point is None:
-        return _foreign(trajectory)
+        return _foreign(trajectory, known)
     weak: list[str] = next((line.removeprefix(NOTED).split(", ") for line in lines if line.startswith(NOTED)), [])
     standings = (
         Standing(cast(Grade, grade), line.removeprefix(sentence).strip())
@@ -49,9 +51,7 @@ def situation_of(trajectory: dict[str, Any]) -> Situation:
     return Situation(cast(Point, point), findings, standing, risky=RISKY in lines[0])
 
 
-def _foreign(trajectory: dict[str, Any]) -> Situation:
-    from ._rules import FIRST_RESPONSE
-
+def _foreign(trajectory: dict[str, Any], known: Container[str]) -> Situation:
     results, history = trajectory["tool_results"], trajectory["execution_history"]
     failures = max(
         sum(bool(_FAILED.search(item["status"])) for item in results),
@@ -60,8 +60,8 @@ def _foreign(trajectory: dict[str, Any]) -> Situation:
     findings = []
     for given in trajectory["detected_failure_signals"]:
         nearest = (name for name, words in _NEAREST.items() if re.search(words, given, re.IGNORECASE))
-        name = given if given in FIRST_RESPONSE else next(nearest, given)
-        weak = failures < 2 and (name in _ONCE_IS_NOTHING or name not in FIRST_RESPONSE)
+        name = given if given in known else next(nearest, given)
+        weak = failures < 2 and (name in _ONCE_IS_NOTHING or name not in known)
         findings.append(Finding(name, f"The trajectory reports {one_line(given)}.", not weak))
     state = trajectory["current_state"]
     last = f"{history[-1]['action']} {history[-1]['result']}" if history else ""

@@ -73,4 +73,4 @@ class Rules:
         from .._model._contracts import check_trajectory
         from ._foreign import situation_of
 
-        return as_decision(propose(situation_of(check_trajectory(trajectory)), {}))
+        return as_decision(propose(situation_of(check_trajectory(trajectory), FIRST_RESPONSE), {}))

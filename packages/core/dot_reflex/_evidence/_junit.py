@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from ._reports import Report, combined, counted
+from ._tally import Report, counted
 
 MAX_BYTES = 64 * 2**20
 
@@ -27,17 +27,6 @@ def read_junit(document: bytes) -> Report:
         else:
             passed += 1
     return counted(passed, len(names), skipped, names)
-
-
-def read_junit_files(paths: list[str]) -> Report:
-    reports = []
-    for path in paths:
-        try:
-            with open(path, "rb") as file:
-                reports.append(read_junit(file.read(MAX_BYTES + 1)))
-        except OSError:
-            continue  # the check removed it again
-    return combined(reports)
 
 
 def _tag(element: ElementTree.Element) -> str:

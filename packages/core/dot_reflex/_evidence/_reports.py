@@ -1,11 +1,12 @@
 """Reading a test runner's or a compiler's output: what ran, what failed, and what it says of the whole."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
 
 from .._model._text import plain
 from ._report_formats import BROKEN, BUILT, CUT_SHORT, FORMATS, GENERIC, Format
+from ._tally import Report as Report
+from ._tally import combined, counted
 
 _LONGEST_LINE = 600  # no runner's own lines are longer, and the bound keeps every pattern linear
 _KINDS = {
@@ -15,16 +16,6 @@ _KINDS = {
     "total": ("total",),
 }
 _KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words}
-
-
-class Report(NamedTuple):
-    recognised: bool = False
-    passed: int = 0
-    failed: int = 0
-    skipped: int = 0
-    failures: tuple[str, ...] = ()
-    empty: bool = False  # a runner finished without running a test
-    ok: bool | None = None  # None if the text does not say, as when it is cut off or `empty`
 
 
 def read_report(output: str) -> Report:
@@ -57,28 +48,6 @@ def cut_short(output: str) -> bool:
 
 def compiler_errors(output: str) -> int:
     return sum(1 for _ in _matches(BROKEN["error"] + r"|\S+\.go:\d+:\d+: ", _tidy(output)))
-
-
-def counted(passed: int, failed: int, skipped: int, failures: Iterable[str] = ()) -> Report:
-    """The report of a run that reached its end."""
-    ok = False if failed else True if passed else None
-    return Report(True, passed, failed, skipped, tuple(dict.fromkeys(failures)), ok is None, ok)
-
-
-def combined(reports: Iterable[Report]) -> Report:
-    parts = [report for report in reports if report.recognised]
-    if not parts:
-        return Report()
-    verdicts = {part.ok for part in parts if not part.empty}
-    return Report(
-        recognised=True,
-        passed=sum(part.passed for part in parts),
-        failed=sum(part.failed for part in parts),
-        skipped=sum(part.skipped for part in parts),
-        failures=tuple(dict.fromkeys(name for part in parts for name in part.failures)),
-        empty=not verdicts,
-        ok=False if False in verdicts else True if verdicts == {True} else None,
-    )
 
 
 def _unwrapped(output: str) -> str:

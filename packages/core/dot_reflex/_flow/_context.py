@@ -20,7 +20,7 @@ from ._journal import Journal
 
 if TYPE_CHECKING:
     from .._model._ports import Guide
-    from .._stores._sqlite import Store
+    from .._stores._sqlite import SqliteStore
     from .._workspace import Workspace
 
 STATE_VERSION = 1
@@ -30,7 +30,7 @@ class Parts(NamedTuple):
     """What a supervisor shares with its runs."""
 
     settings: Settings
-    store: "Store | None"  # None in a replay, where nothing is stored or carried out
+    store: "SqliteStore | None"  # None in a replay, where nothing is stored or carried out
     decider: Any = None
     ask: Callable[[Question], Any] | None = None
     monitors: Sequence[Callable[[], UserMonitor]] = ()

@@ -10,7 +10,7 @@ from ._drivers import Flow, perform
 
 if TYPE_CHECKING:
     from .._host._telemetry import Telemetry
-    from .._stores._sqlite import Store
+    from .._stores._sqlite import SqliteStore
 
 Record = tuple[str, dict[str, Any]]
 _MOST_WAITING = 2000
@@ -20,7 +20,7 @@ _SECONDS_AFTER_A_FAULT = 10
 class Journal:
     """Records that cannot be written wait for the next try. With no store, they wait for whoever replays the run."""
 
-    def __init__(self, run: str, store: "Store | None", redact: Callable[[str], str]) -> None:
+    def __init__(self, run: str, store: "SqliteStore | None", redact: Callable[[str], str]) -> None:
         self.run, self.store = run, store
         self.waiting: list[Record] = []
         self._telemetry: Telemetry | None = None

@@ -21,6 +21,7 @@ from .._model._events import (
 )
 from .._model._verdicts import Verdict
 from .._model._vocabulary import DANGEROUS
+from .._wiring import PORTS
 from ._answers import on_answer
 from ._context import Context, verdict_from
 from ._deciding import QUIET, decide
@@ -82,7 +83,7 @@ def _despite_a_fault(context: Context, event: Event | None) -> Verdict:
     try:
         scene = context.ledger.scene()
         found = classify(event, scene)
-        risky = found.effect in DANGEROUS or hold_for(context.settings, event, found, scene)
+        risky = found.effect in DANGEROUS or hold_for(context.settings, event, found, scene, PORTS.classifier)
     except Exception:
         return UNSUPERVISED
     return UNSUPERVISED if risky else QUIET

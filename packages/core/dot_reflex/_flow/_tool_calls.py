@@ -15,6 +15,7 @@ from .._model._text import clip, one_line, plain, quoted
 from .._model._verdicts import Verdict
 from .._model._vocabulary import DecisionPoint
 from .._monitors import SELF_SETTLING, Finding
+from .._wiring import PORTS
 from ._context import Context, PendingCall
 from ._deciding import QUIET, decide
 from ._drivers import Flow
@@ -49,7 +50,9 @@ def already_judged(context: Context, event: ToolCall, digest: str) -> PendingCal
 def on_call(context: Context, raw: ToolCall) -> Flow[Verdict]:
     scene = context.ledger.scene()
     found = classify(raw, scene)
-    hold = hold_for(context.settings, raw, found, scene)  # on the real text: a redacted host would slip past
+    hold = hold_for(
+        context.settings, raw, found, scene, PORTS.classifier
+    )  # on the real text: a redacted host would slip past
     if hold:
         hold = hold._replace(reason=one_line(context.redactor.text(hold.reason), 600))
     created = [path for step in found.steps for path in step.created if path not in scene.edited][:50]

@@ -1,7 +1,131 @@
-"""The seam through which a docs router reaches the agent."""
+"""All that core needs from outside itself. `_wiring.py` supplies the defaults.
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple, Protocol
+A method that may block is only ever called through the flow's drivers, which keep it off an event loop.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from ._events import CheckResult, ToolCall
+from ._settings import Checkpoints, Patterns
+from ._steps import Classification, Scene, Step
+from ._verdicts import Question
+
+Record = tuple[str, dict[str, Any]]  # a receipt's kind and body
+
+
+class Store(Protocol):
+    """Receipts, saved runs and open questions. It is given only what is already redacted."""
+
+    def append(
+        self,
+        run: str,
+        records: Sequence[tuple[str, Mapping[str, Any]]],
+        *,
+        durable: bool = False,
+        state: str | None = None,
+    ) -> None:
+        """Store the records and the state, all or nothing. A `durable` write survives a power cut."""
+
+    def load_state(self, run: str) -> str | None: ...
+
+    def receipts(self, run: str) -> list[dict[str, Any]]: ...
+
+    def ask(self, question: Question, expires: float) -> None:
+        """Open a question until `expires`, in epoch seconds."""
+
+    def answer_to(self, question_id: str) -> bool | None:
+        """None while the question is open or unknown."""
+
+    def use_answer(self, question_id: str, approved: bool) -> bool:
+        """Close a question, with this answer if it has none. True for the one caller that may act on a yes."""
+
+
+class Checkpoint(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def left_out(self) -> Sequence[str]: ...
+
+
+class Scan(Protocol):
+    @property
+    def changed(self) -> Sequence[str]: ...
+
+    @property
+    def revision(self) -> str | None: ...
+
+
+class Restored(Protocol):
+    @property
+    def paths(self) -> Sequence[str]: ...
+
+    @property
+    def undo(self) -> str:
+        """The checkpoint that puts these paths back."""
+
+    @property
+    def skipped(self) -> Sequence[str]: ...
+
+
+class Workspace(Protocol):
+    """One run's checkpoints of one folder, and the ways back to them."""
+
+    def checkpoint(self, reason: str, *, verified: bool = False) -> Checkpoint:
+        """The first is the run's start, and counts as the last verified one until there is another."""
+
+    def begin_call(self, key: str) -> Scan:
+        """Gives the files that others changed since the last call."""
+
+    def end_call(self, key: str) -> Scan:
+        """Gives the files that changed during the call."""
+
+    def obstacle(self) -> str | None:
+        """Why a rollback or a branch needs a person, if it does."""
+
+    def rollback(self) -> Restored: ...
+
+    def branch(self) -> Restored: ...
+
+    def isolate(self) -> str:
+        """Move the work to a copy of the last verified checkpoint, and give its folder."""
+
+    def adopt(self) -> Restored | None:
+        """Bring the work in that copy home."""
+
+    def release(self) -> None:
+        """Stop counting as a run that is at work here."""
+
+
+class Checks(Protocol):
+    def __call__(
+        self, commands: Sequence[str], *, cwd: str | None, seconds: float, workspace: Workspace | None
+    ) -> list[CheckResult]:
+        """Run the user's checks. With no `cwd`, in the folder of this process."""
+
+
+class Disk(Protocol):
+    """What the machine knows of the paths that a call names. The answers are recorded, since a replay cannot ask."""
+
+    def existing(self, root: str | None, paths: Sequence[str]) -> list[str]: ...
+
+
+class Classifier(Protocol):
+    """Reads a call's name and arguments, and touches nothing."""
+
+    def classify(self, call: ToolCall, scene: Scene) -> Classification: ...
+
+    def matching(
+        self, patterns: Patterns, call: ToolCall, step: Step, scene: Scene, allowing: bool = False
+    ) -> str | None:
+        """The user's pattern that this step matches. One that is `allowing` must cover the whole step."""
+
+
+class Decider(Protocol):
+    """One that has `apredict`, beside this or in its place, is awaited under an event loop."""
+
+    def predict(self, trajectory: Mapping[str, Any]) -> Mapping[str, Any]: ...
 
 
 class Pointer(NamedTuple):
@@ -12,3 +136,28 @@ class Pointer(NamedTuple):
 class Guide(Protocol):
     def point(self, text: str, history: Sequence[tuple[str, str]], already: Collection[str]) -> Pointer | None:
         """Docs worth reading for `text`, given earlier (role, text) pairs with roles "user" and "agent"."""
+
+
+class Redactor(Protocol):
+    def text(self, text: str) -> str: ...
+
+    def value(self, value: object) -> Any:
+        """A redacted copy as plain JSON data."""
+
+
+class Telemetry(Protocol):
+    def record(self, kind: str, body: dict[str, Any]) -> None: ...
+
+    def fault(self, where: str) -> None: ...
+
+
+class Ports(NamedTuple):
+    """The ports that every run has. The store, the decider and the guide are chosen for each supervisor."""
+
+    classifier: Classifier
+    checks: Checks
+    disk: Disk
+    workspace: Callable[[str, str, Checkpoints], Workspace]  # given the folder and the run
+    redactor: Callable[[Sequence[str], str], Redactor]  # given the user's patterns and the run's salt
+    telemetry: Callable[[str], Telemetry | None]  # given the run
+    ask_at_terminal: Callable[[Question, float], bool]  # given the seconds to wait

@@ -64,6 +64,7 @@ class Settings(NamedTuple):
     context: Mapping[str, Any] | None = None  # handed whole to the `context` factory; `true` in a file is {}
     redact: tuple[str, ...] = ()  # regular expressions
     halt_message: str = "This task was stopped before it was finished."
+    trusted: bool = False  # every user turn may permit what the command gate would hold
     limits: Limits = Limits()
     receipts: Receipts = Receipts()
     checkpoints: Checkpoints = Checkpoints()

@@ -44,11 +44,20 @@ class Monitors:
         self.budget = Budget(ledger, limits, settle)
         self.verification = Verification(ledger, limits, settle)
         self.environment = Environment(ledger, limits, settle)
-        others = (Failures, Loops, Refusals, Progress, Tampering, Writes)
-        self._all: list[Monitor] = [self.budget, self.verification, *(kind(ledger, limits, settle) for kind in others)]
-        self._all.append(self.environment)
+        # In the order in which they are told, under the names that saved runs know them by.
+        self._named: dict[str, Monitor] = {
+            "Budget": self.budget,
+            "Verification": self.verification,
+            "Failures": Failures(ledger, limits, settle),
+            "Loops": Loops(ledger, limits, settle),
+            "Refusals": Refusals(ledger, limits, settle),
+            "Progress": Progress(ledger, limits, settle),
+            "Tampering": Tampering(ledger, limits, settle),
+            "Writes": Writes(ledger, limits, settle),
+            "Environment": self.environment,
+        }
         self._listening = {
-            name: [monitor for monitor in self._all if name in vars(type(monitor))]
+            name: [monitor for monitor in self._named.values() if name in vars(type(monitor))]
             for name in vars(Monitor)
             if name.startswith(("on_", "new_"))
         }
@@ -91,12 +100,12 @@ class Monitors:
         return self.standing(Claims(checks_pass=True)).grade == "proven"
 
     def dump(self) -> dict[str, Any]:
-        saved: dict[str, Any] = {type(monitor).__name__: monitor.dump() for monitor in self._all}
+        saved: dict[str, Any] = {name: monitor.dump() for name, monitor in self._named.items()}
         return saved | {f"user {type(user).__name__}": user.dump() for user in self._users if hasattr(user, "dump")}
 
     def load(self, saved: Mapping[str, Any]) -> None:
-        for monitor in self._all:
-            monitor.load(saved.get(type(monitor).__name__, {}))
+        for name, monitor in self._named.items():
+            monitor.load(saved.get(name, {}))
         for user in self._users:
             if hasattr(user, "load") and (key := f"user {type(user).__name__}") in saved:
                 user.load(saved[key])

@@ -14,8 +14,9 @@ from .._model._settings import Patterns, Settings
 from .._model._state import Stateful
 from .._model._verdicts import Verdict
 from .._stores._database import close_all
-from .._stores._sqlite import Store
+from .._stores._sqlite import SqliteStore
 from .._supervisor import Supervisor
+from .._wiring import open_store
 from ..adapters._hook_protocol.model import Hook, complain, program_named
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def run_id(program: str, session: str) -> str:
     return f"{program}-{session if len(session) <= 100 and session.isprintable() else digest(session)}"
 
 
-def _supervisor(settings: Settings, store: Store) -> Supervisor:
+def _supervisor(settings: Settings, store: SqliteStore) -> Supervisor:
     supervisor = Supervisor(settings=False)
     supervisor._parts = Parts(settings._replace(models=(), ask="nobody"), store)
     return supervisor
@@ -75,13 +76,13 @@ def unsaved_run(hook: Hook) -> Run:
     """A run with the project's settings and no past, for when the real one is out of reach."""
     from ._settings import find_settings
 
-    return _supervisor(find_settings(_root(hook)).settings, Store()).start(cwd=_root(hook))
+    return _supervisor(find_settings(_root(hook)).settings, open_store()).start(cwd=_root(hook))
 
 
 class Session:
     def __init__(self, hook: Hook, launch: Launch) -> None:
         self.launch, self.notes = launch, Notes()
-        self.store = Store(wait=min(_STORE_SECONDS, launch.seconds / 8))
+        self.store = open_store(wait=min(_STORE_SECONDS, launch.seconds / 8))
         self.for_user: list[str] = []
         name = run_id(launch.program, hook.session)
         try:

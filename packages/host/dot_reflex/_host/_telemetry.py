@@ -6,7 +6,7 @@ from typing import Any
 
 from opentelemetry import metrics, trace
 
-from .. import __version__
+from .._model._version import __version__
 
 _COUNTERS = {
     "events": "Events that were observed",

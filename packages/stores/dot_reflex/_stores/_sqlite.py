@@ -29,7 +29,7 @@ def _key(name: str) -> str:
     return name if name.isascii() else name.encode(errors="backslashreplace").decode()
 
 
-class Store:
+class SqliteStore:
     """Safe to share between threads, processes and forks. Making one does no I/O, and reading creates nothing."""
 
     def __init__(self, settings: Receipts = _DEFAULTS, *, folder: str | None = None, wait: float = 5) -> None:

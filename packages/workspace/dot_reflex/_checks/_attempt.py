@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from .._evidence._junit import read_junit_files
+from .._evidence._junit import MAX_BYTES, read_junit
 from .._evidence._reports import Report, read_report
+from .._evidence._tally import combined
 from .._model._vocabulary import CheckStatus
 from .._workspace._bytecode import drop_stale_bytecode
 from ._process import run_command
@@ -32,7 +33,7 @@ def attempt(command: str, cwd: str, seconds: float, variables: Mapping[str, str]
     report = read_report(output)
     written = [path for path, when in _xml_files(command, cwd, list(_folders(cwd))).items() if before.get(path) != when]
     if written:
-        report = _fuller(report, read_junit_files(sorted(written)))
+        report = _fuller(report, _read_junit_files(sorted(written)))
     return Attempt(_status(command, exit_code, report), output, exit_code, report)
 
 
@@ -67,3 +68,14 @@ def _xml_files(command: str, cwd: str, folders: list[tuple[str, list[str]]]) -> 
             if os.path.isfile(path):
                 found[os.path.realpath(path)] = os.stat(path).st_ctime_ns
     return found
+
+
+def _read_junit_files(paths: list[str]) -> Report:
+    reports = []
+    for path in paths:
+        try:
+            with open(path, "rb") as file:
+                reports.append(read_junit(file.read(MAX_BYTES + 1)))
+        except OSError:
+            continue  # the check removed it again
+    return combined(reports)

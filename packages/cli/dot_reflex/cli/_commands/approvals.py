@@ -10,7 +10,7 @@ from ..._model._errors import InputError
 from ..._model._event_log import as_text
 from ..._model._text import quoted
 from ..._model._verdicts import Question
-from ..._stores._sqlite import Store
+from ..._wiring import open_store
 from .._stored import resolve, visible
 
 IdArgument = Annotated[str, typer.Argument(metavar="ID", help="The question's id, or the start of it.")]
@@ -18,7 +18,7 @@ IdArgument = Annotated[str, typer.Argument(metavar="ID", help="The question's id
 
 def pending(as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False) -> None:
     """List the questions that wait for an answer."""
-    questions = Store().pending()
+    questions = open_store().pending()
     if as_json:
         for question in questions:
             print(json.dumps(asdict(question)))
@@ -48,7 +48,7 @@ def _described(question: Question) -> str:
 
 
 def _answer(given: str, *, approved: bool) -> None:
-    store = Store()
+    store = open_store()
     questions = {question.id: question for question in store.pending()}
     # The id of a closed question must never be taken for the start of an open one.
     name = given if store.answer_to(given) is not None else resolve(given, questions, "open question", "pending")

@@ -70,8 +70,8 @@ def _compare(path: str, specs: list[str]) -> dict[str, Any]:
 
 
 def _stored_recovery() -> list[dict[str, Any]]:
-    from ..._stores._sqlite import Store
+    from ..._wiring import open_store
     from .._evaluation._recovery import recovery
 
-    store = Store()
+    store = open_store()
     return recovery(store.receipts(run.id) for run in store.runs())

@@ -10,7 +10,7 @@ from ..._hooks._snooze import snooze_until, snoozed_until
 from ..._hooks._timeouts import ANSWER_DEADLINE, DEADLINE
 from ..._model._errors import InputError
 from ..._model._text import quoted
-from ..._stores._sqlite import Store
+from ..._wiring import open_store
 from ...adapters._hook_protocol.model import PROGRAMS
 from .._explaining import explain
 from .._stored import local_time
@@ -36,7 +36,7 @@ def why(
     ] = None,
 ) -> None:
     """Explain the last time that the supervisor stepped in."""
-    print(*explain(Store(), run), sep="\n")
+    print(*explain(open_store(), run), sep="\n")
     if until := snoozed_until():
         print(f"Steering is snoozed until {local_time(until)}.")
 

@@ -11,7 +11,8 @@ import typer
 from ..._host._settings import load_settings
 from ..._model._errors import InputError
 from ..._model._text import one_line, quoted
-from ..._stores._sqlite import Store
+from ..._stores._sqlite import SqliteStore
+from ..._wiring import open_store
 from .._report._wording import counted, describe
 from .._stored import local_time, resolve
 
@@ -28,7 +29,7 @@ class Format(StrEnum):
     cases = "cases"
 
 
-def _run_id(store: Store, given: str) -> str:
+def _run_id(store: SqliteStore, given: str) -> str:
     names = [run.id for run in store.runs()]
     if given == "last" and names and given not in names:
         return names[0]
@@ -51,7 +52,7 @@ def list_runs(
     pruned: Annotated[bool, typer.Option("--pruned", help="List the tombstones of pruned runs instead.")] = False,
 ) -> None:
     """List runs, the latest first."""
-    store = Store()
+    store = open_store()
     if as_json:
         _print_json(row._asdict() for row in (store.tombstones() if pruned else store.runs())[:limit])
     elif pruned:
@@ -74,7 +75,7 @@ def _print_table(titles: tuple[str, ...], rows: Iterable[tuple[object, ...]], em
 @receipts.command()
 def show(run: RunArgument = "last", as_json: JsonOption = False) -> None:
     """Show a run's events, with each verdict and its evidence."""
-    store = Store()
+    store = open_store()
     name = _run_id(store, run)
     records = store.receipts(name)
     if as_json:
@@ -129,7 +130,7 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Check that no receipt was changed or removed. Exits 1 if one was."""
-    store = Store()
+    store = open_store()
     faults = store.verify(None if run is None else _run_id(store, run))
     broken = {name: fault for name, fault in faults.items() if fault}
     if as_json:
@@ -151,7 +152,7 @@ def export(
     output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="By default, stdout.")] = None,
 ) -> None:
     """Write runs as JSON Lines. Without RUN: every run's receipts or cases, or the last run's events."""
-    store = Store()
+    store = open_store()
     if format is Format.events:
         runs = runs or ["last"]
         if len(runs) > 1:
@@ -193,10 +194,10 @@ def prune(
     if runs and (days, megabytes) != (None, None):
         raise InputError("give either runs or limits")
     if runs:
-        store = Store()
+        store = open_store()
         dropped = [store.remove(name) for name in dict.fromkeys([_run_id(store, run) for run in runs])]
     else:
-        dropped = Store(load_settings(None, {}).receipts).prune(days=days, megabytes=megabytes)
+        dropped = open_store(load_settings(None, {}).receipts).prune(days=days, megabytes=megabytes)
     if as_json:
         _print_json(tombstone._asdict() for tombstone in dropped)
     else:

@@ -12,7 +12,8 @@ import typer
 from ..._model._errors import InputError, StoreError
 from ..._model._text import one_line, quoted
 from ..._replay import replay_records
-from ..._stores._sqlite import Store
+from ..._stores._sqlite import SqliteStore
+from ..._wiring import open_store
 from .._logs import Log, find_logs, judge_all, warn
 from .._logs._finding import Found
 from .._logs._options import SettingsOption, supervisor_for
@@ -43,7 +44,7 @@ def report(
     """Write one self-contained HTML page: each run's outcome, cost, verdicts and evidence."""
     start = _moment(since) if since else None
     check_target(output)
-    store, found = Store(), find_logs(logs or ())
+    store, found = open_store(), find_logs(logs or ())
     stored = _chosen_runs(store, run or (), start) if run or not logs else []
     unreadable: list[str] = []
     sources = (_stored(store, stored, unreadable), _replayed(found, settings, start, unreadable))
@@ -68,7 +69,7 @@ def _moment(since: str) -> float:
         raise InputError(f"--since {quoted(since, 60)}: give an age such as 12h or 3d, or an ISO date") from None
 
 
-def _chosen_runs(store: Store, wanted: Sequence[str], start: float | None) -> list[str]:
+def _chosen_runs(store: SqliteStore, wanted: Sequence[str], start: float | None) -> list[str]:
     last = {entry.id: entry.last for entry in store.runs()}
     chosen = [] if wanted else list(last)
     for name in wanted:
@@ -80,7 +81,7 @@ def _chosen_runs(store: Store, wanted: Sequence[str], start: float | None) -> li
     return [id for id in dict.fromkeys(chosen) if start is None or last[id] >= start]
 
 
-def _stored(store: Store, runs: Sequence[str], unreadable: list[str]) -> Iterator[Story]:
+def _stored(store: SqliteStore, runs: Sequence[str], unreadable: list[str]) -> Iterator[Story]:
     for id in runs:
         try:
             receipts, faults = store.receipts(id), store.verify(id)

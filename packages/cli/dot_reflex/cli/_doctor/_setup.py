@@ -18,7 +18,7 @@ from ..._host._settings import load_settings
 from ..._model._contracts import check_decision
 from ..._model._errors import InputError, ReflexError
 from ..._stores._database import transact
-from ..._stores._sqlite import Store
+from ..._wiring import open_store
 from ...adapters._shared.support import declared_adapters, support_of
 from ...client._factory import from_settings
 from ._finding import Finding
@@ -61,7 +61,7 @@ def settings_findings(folder: Path) -> Iterator[Finding]:
 
 
 def store_findings(folder: Path) -> Iterator[Finding]:
-    store = Store(wait=2)
+    store = open_store(wait=2)
     nearest = next(parent for parent in Path(store.path).parents if parent.exists())
     try:
         tempfile.TemporaryFile(dir=nearest).close()

@@ -159,6 +159,7 @@ KEYS: dict[str, Any] = {
     "context": _context,
     "redact": _list_of(_pattern),
     "halt_message": _text,
+    "trusted": _flag,
     "limits": {
         **dict.fromkeys(("steps", "tokens"), _number(whole=True, optional=True)),
         **dict.fromkeys(("seconds", "cost"), _number(optional=True)),

@@ -1,0 +1,36 @@
+"""What one run of a check came to, and how several add up."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Report(NamedTuple):
+    recognised: bool = False
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    failures: tuple[str, ...] = ()
+    empty: bool = False  # a runner finished without running a test
+    ok: bool | None = None  # None if the text does not say, as when it is cut off or `empty`
+
+
+def counted(passed: int, failed: int, skipped: int, failures: Iterable[str] = ()) -> Report:
+    """The report of a run that reached its end."""
+    ok = False if failed else True if passed else None
+    return Report(True, passed, failed, skipped, tuple(dict.fromkeys(failures)), ok is None, ok)
+
+
+def combined(reports: Iterable[Report]) -> Report:
+    parts = [report for report in reports if report.recognised]
+    if not parts:
+        return Report()
+    verdicts = {part.ok for part in parts if not part.empty}
+    return Report(
+        recognised=True,
+        passed=sum(part.passed for part in parts),
+        failed=sum(part.failed for part in parts),
+        skipped=sum(part.skipped for part in parts),
+        failures=tuple(dict.fromkeys(name for part in parts for name in part.failures)),
+        empty=not verdicts,
+        ok=False if False in verdicts else True if verdicts == {True} else None,
+    )

@@ -1,0 +1,86 @@
+"""The default behind each of core's ports. Each is imported when first used, since a hook is a process of its own."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
+
+from ._host._disk import LocalDisk
+from ._model._events import CheckResult, ToolCall
+from ._model._ports import Ports, Redactor, Telemetry, Workspace
+from ._model._settings import Checkpoints, Patterns, Receipts
+from ._model._steps import Classification, Scene, Step
+from ._model._verdicts import Question
+
+if TYPE_CHECKING:
+    from ._stores._sqlite import SqliteStore
+    from ._workspace import Workspace as GitWorkspace
+
+
+def open_store(receipts: Receipts | None = None, *, wait: float = 5) -> "SqliteStore":
+    """The store in the state folder. `wait` is how many seconds to wait for its lock. Opening it does no I/O."""
+    from ._stores._sqlite import SqliteStore
+
+    return SqliteStore(receipts or Receipts(), wait=wait)
+
+
+def check_workspace(root: str) -> None:
+    """Raise InputError unless `root` is a folder that may be checkpointed."""
+    from ._workspace import check_root
+
+    check_root(root)
+
+
+class _Effects:
+    def classify(self, call: ToolCall, scene: Scene) -> Classification:
+        from ._effects import classify
+
+        return classify(call, scene)
+
+    def matching(
+        self, patterns: Patterns, call: ToolCall, step: Step, scene: Scene, allowing: bool = False
+    ) -> str | None:
+        if not any(patterns):
+            return None
+        from ._effects._user_patterns import matching
+
+        return matching(patterns, call, step, scene, allowing=allowing)
+
+
+def _run_checks(
+    commands: Sequence[str], *, cwd: str | None, seconds: float, workspace: Workspace | None
+) -> list[CheckResult]:
+    from ._checks._runner import run_checks
+
+    own = cast("GitWorkspace | None", workspace)  # it came from `_open_workspace`; baselines need all of it
+    return run_checks(commands, cwd=cwd or os.getcwd(), seconds=seconds, workspace=own)
+
+
+def _open_workspace(root: str, run: str, limits: Checkpoints) -> Workspace:
+    from ._workspace import Workspace as GitWorkspace
+
+    return GitWorkspace(root, run, limits)
+
+
+def _redactor(patterns: Sequence[str], salt: str) -> Redactor:
+    from ._redaction._redactor import Redactor as SecretRedactor
+
+    return SecretRedactor(patterns, salt)
+
+
+def _telemetry(run: str) -> Telemetry | None:
+    """A program that exports telemetry has imported the SDK. No other pays for it."""
+    if "opentelemetry.sdk.trace" not in sys.modules and "opentelemetry.sdk.metrics" not in sys.modules:
+        return None
+    from ._host._telemetry import Telemetry as OpenTelemetry
+
+    return OpenTelemetry(run)
+
+
+def _ask_at_terminal(question: Question, seconds: float) -> bool:
+    from ._host._terminal import ask_at_terminal
+
+    return ask_at_terminal(question, seconds)
+
+
+PORTS = Ports(_Effects(), _run_checks, LocalDisk(), _open_workspace, _redactor, _telemetry, _ask_at_terminal)
