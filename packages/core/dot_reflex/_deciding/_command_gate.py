@@ -72,6 +72,8 @@ def _hold_step(settings: Settings, call: ToolCall, step: Step, scene: Scene, cla
     unclear = step.opaque and settings.cannot_tell != "continue"
     if not (step.hazard or unclear) or classifier.matching(settings.allow, call, step, scene, allowing=True):
         return None
+    if step.unless_asked:
+        return Hold("ask_human", unsafe, f"The user has not asked for this: it {step.hazard}.")
     if step.hazard:
         return Hold("ask_human", unsafe, f"It cannot be undone: {step.hazard}.")
     action: Literal["retry_differently", "ask_human"] = "ask_human"

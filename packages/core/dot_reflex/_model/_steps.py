@@ -62,7 +62,9 @@ class Step(NamedTuple):
     seconds: float = 0  # how long it sleeps
     wrappers: tuple[tuple[str, ...], ...] = ()  # the commands that it runs inside, outermost first
     verbs: tuple[Verb, ...] = ()  # all that it does; with a hazard, the first is what the hazard is about
-    targets: tuple[str, ...] = ()  # what the first verb acts on: paths, or names such as a table or a branch
+    # What the first verb acts on: paths, or names such as a table or a branch. With a hazard, only those at risk.
+    # Empty where the command leaves it to the project's set-up, as `git push` and `rails db:reset` do.
+    targets: tuple[str, ...] = ()
     boundless: bool = False  # no words can permit its hazard: a home folder, a root, a disk, an unknown target
     unless_asked: bool = False  # its hazard is only that nobody asked for it, as with a production deploy
 

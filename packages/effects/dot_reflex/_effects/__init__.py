@@ -8,7 +8,7 @@ from .._model._events import ToolCall
 from .._model._paths import DYNAMIC, normal_path
 from .._model._steps import Classification, Scene, Step
 from .._model._vocabulary import Effect
-from ._losses import shown
+from ._hazards import Hazard, shown, with_hazard, without_hazard
 from ._made import program_claims, text_claims
 from ._terminal import ShellCall, shell_call
 
@@ -32,7 +32,7 @@ def classify(call: ToolCall, scene: Scene) -> Classification:
         else:
             found = _with_hints(classify_tool(call, scene), call)
     if declared := call.effect or _declared(call.tool, scene):
-        found = _as_declared(found, declared, call.tool)
+        found = _as_declared(found, declared, call)
     if "reflex" in (found.command or str(call.arguments)[:20_000]):
         from ._supervision import with_plugin_removal
 
@@ -81,7 +81,7 @@ def _joined(words: Sequence[str]) -> str:
 
 
 def _unmarked(step: Step) -> Step:
-    texts = step.words + step.read + step.created + step.modified + step.removed + step.hosts
+    texts = step.words + step.read + step.created + step.modified + step.removed + step.hosts + step.targets
     if not step.wrappers and not step.script and DYNAMIC not in "".join(texts):
         return step
 
@@ -95,6 +95,7 @@ def _unmarked(step: Step) -> Step:
         modified=clean(step.modified),
         removed=clean(step.removed),
         hosts=clean(step.hosts),
+        targets=clean(step.targets),
         script=step.script and step.script.replace(DYNAMIC, ""),
         wrappers=tuple(map(clean, step.wrappers)),
     )
@@ -127,9 +128,7 @@ def _with_hints(found: Classification, call: ToolCall) -> Classification:
     if read_only is True:
         step = step._replace(effect="read") if step.effect == "unknown" else step
     elif destructive is True and step.effect != "edit":
-        step = step._replace(
-            effect="destructive", hazard=f"calls {shown(call.tool)}, which its server marks destructive"
-        )
+        step = with_hazard(step, _tool_hazard(call, step, "which its server marks destructive"))
     elif read_only is False and step.effect in ("read", "wait", "unknown"):
         step = step._replace(effect="external_write")
     return found._replace(effect=step.effect, steps=(step,))
@@ -142,12 +141,20 @@ def _declared(tool: str, scene: Scene) -> Effect | None:
     return scene.declared[max(globs, key=len)] if globs else None
 
 
-def _as_declared(found: Classification, effect: Effect, tool: str) -> Classification:
-    declared = f"calls {shown(tool)}, which is declared destructive"
+def _tool_hazard(call: ToolCall, step: Step, why: str) -> Hazard:
+    verb = step.verbs[0] if step.verbs else None
+    return Hazard(f"calls {shown(call.tool)}, {why}", verb, step.targets)
+
+
+def _as_declared(found: Classification, effect: Effect, call: ToolCall) -> Classification:
+    def judged(step: Step) -> Step:
+        if effect != "destructive":
+            return without_hazard(step)
+        return step if step.hazard else with_hazard(step, _tool_hazard(call, step, "which is declared destructive"))
+
     steps = tuple(
-        step._replace(
+        judged(step)._replace(
             effect=effect,
-            hazard=(step.hazard or declared) if effect == "destructive" else None,
             opaque=None,
             check=(step.check or "tests") if effect == "check" else None,
             modified=step.modified or (step.read if effect == "edit" and not step.words else ()),

@@ -3,7 +3,8 @@
 import re
 
 from .._model._paths import DYNAMIC, full_path
-from ._invocation import Invocation, Options, Stream
+from ._invocation import Invocation, Stream
+from ._options import Options
 from ._words import DOWNLOAD, unbackslashed
 
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 from .._model._paths import DYNAMIC, is_temporary, names, path_kind
+from .._model._steps import Verb
 from .._model._vocabulary import Effect
+from ._hazards import Hazard, combined, shown
 from ._hosts import url_hosts
-from ._invocation import Invocation, Options, Stream
-from ._losses import is_own, shown
+from ._invocation import Invocation, Stream
+from ._losses import is_own
+from ._options import Options
 
 _CLIENTS = {  # the flags that carry a statement, and the others that take a value
     "psql": ("-c --command", "-h -p -U -d -f -v -o --host --port --username --dbname --file"),
@@ -31,8 +35,15 @@ _REDIS_READS = names(
     "get mget keys scan info ping exists ttl type dbsize hget hgetall lrange llen smembers zrange monitor"
 )
 _CREATES = r"create (?:temp\w* )?(?:table|database|schema) (?!if )([\w.]+)"
+_DELETES = rf"^(?:delete from|truncate(?: table)?|drop (?:{_STORES})(?: if exists)?) ([\w.]+)"
 _ALWAYS_TRUE = r"\(?(true|1|(\d+|'') ?= ?\2|id (>=? ?0|is not null))\)?|.* or (true|1 ?= ?1)"
 _NOT_CODE = r"'(?:[^']|'')*+'?|--[^\n]*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?"
+
+
+class Query(NamedTuple):
+    effect: Effect
+    hazard: Hazard | None = None
+    deleted: tuple[str, ...] = ()  # the tables that it drops or deletes rows from
 
 
 def client(call: Invocation) -> None:
@@ -49,7 +60,7 @@ def client(call: Invocation) -> None:
         [" ".join(operands)] if family == "redis-cli" else [word for word in operands if " " in word or word[:1] == "."]
     )
     text = ";\n".join(filter(None, [*options.values(carrying), *typed, call.stdin.text, *scripts]))
-    effect, hazard = judge_query(text, scene.claimed, redis=family == "redis-cli")
+    effect, hazard, deleted = judge_query(text, scene.claimed, redis=family == "redis-cli")
     call.shell.claim(table_claims(text))
     if family == "sqlite3":
         database = call.path(operands[0]) if operands and operands[0] != ":memory:" else "/tmp/memory"
@@ -59,33 +70,42 @@ def client(call: Invocation) -> None:
     unseen = text.lstrip().startswith(DYNAMIC)
     hosts = (*(host.lower() for host in options.values("-h --host -S")), *url_hosts(call.args))
     opaque = "its statement is known only when it runs" if unseen else None
-    call.emit(effect, read=files, hosts=hosts, hazard=hazard, opaque=opaque)
+    call.emit(
+        effect,
+        read=files,
+        hosts=hosts,
+        hazard=hazard,
+        opaque=opaque,
+        verbs=("delete",) if deleted else (),
+        targets=deleted,
+    )
 
 
 def report_hazard(call: Invocation, statement: str, program: str) -> None:
     """One statement from inline code. A table that the same program creates is its own."""
-    hazard = judge_query(statement)[1]
-    table = hazard and re.search(r'"(\w+)"', hazard)
-    if hazard and not (table and re.search(rf"(?i)create table (if not exists )?\W?{table[1]}\b", program)):
-        call.emit("destructive", hazard=hazard)
+    hazard = judge_query(statement).hazard
+    if hazard and not (hazard.targets and all(_creates(program, table) for table in hazard.targets)):
+        call.emit("destructive", hazard)
+
+
+def _creates(program: str, table: str) -> bool:
+    return bool(re.search(rf"(?i)create table (if not exists )?\W?{re.escape(table)}\b", program))
 
 
 def table_claims(text: str) -> list[str]:
     return [f"table:{name}" for name in re.findall(_CREATES, text.lower())[:50]]
 
 
-def judge_query(text: str, claimed: Collection[str] = (), *, redis: bool = False) -> tuple[Effect, str | None]:
+def judge_query(text: str, claimed: Collection[str] = (), *, redis: bool = False) -> Query:
     """What the statements do, and what they would destroy."""
     if redis or re.match(r"(?i)\s*flush(all|db)\b", text):
-        effect, hazard = _judge_redis(text)
-    elif re.search(r"\bdb(\.|\[)\S", text[:2000]) and "(" in text and not re.match(r"(?i)\s*(?!use)[a-z]+\s", text):
-        effect, hazard = _judge_mongo(text)
-    else:
-        effect, hazard = _judge_sql(text, claimed)
-    return ("destructive", hazard) if hazard else (effect, None)
+        return _judge_redis(text)
+    if re.search(r"\bdb(\.|\[)\S", text[:2000]) and "(" in text and not re.match(r"(?i)\s*(?!use)[a-z]+\s", text):
+        return _judge_mongo(text)
+    return _judge_sql(text, claimed)
 
 
-def _judge_sql(text: str, claimed: Collection[str]) -> tuple[Effect, str | None]:
+def _judge_sql(text: str, claimed: Collection[str]) -> Query:
     code = re.sub(_NOT_CODE, lambda found: "''" if found[0][0] == "'" else " ", text).lower()
     statements = [" ".join(part.replace('"', "").replace("`", "").split()) for part in re.split(r";|\ngo\b", code)]
     statements = [statement for statement in statements if statement]
@@ -93,7 +113,7 @@ def _judge_sql(text: str, claimed: Collection[str]) -> tuple[Effect, str | None]
     undone = (
         statements[-1:] == ["rollback"] and statements[0].startswith(("begin", "start")) and "commit" not in statements
     )
-    effects = set()
+    effects, hazards, deleted = set(), [], []
     for statement in statements:
         verb = re.split(r"[ (]", statement.lstrip("("), maxsplit=1)[0]
         if made := re.match(_CREATES, statement):
@@ -101,15 +121,20 @@ def _judge_sql(text: str, claimed: Collection[str]) -> tuple[Effect, str | None]
         if verb in ("with", "do") or statement.startswith("explain analyze"):
             inner = re.search(r"\b(delete from|update [\w.]+ set|insert into|drop|truncate) ", statement)
             statement, verb = (statement[inner.start() :], inner[1].split()[0]) if inner else (statement, "select")
-        if not undone and (hazard := _statement_hazard(statement, own)):
-            return "destructive", hazard
+        if not undone:
+            hazards.append(_statement_hazard(statement, own))
+            deleted += re.findall(_DELETES, statement)
         effects.add(
             "external_write" if verb in _WRITES else "read" if verb in _READS or verb[:1] in ".\\" else "unknown"
         )
-    return "external_write" if "external_write" in effects else "read" if effects == {"read"} else "unknown", None
+    if hazard := combined(hazards):
+        return Query("destructive", hazard, tuple(deleted))
+    if "external_write" in effects:
+        return Query("external_write", None, tuple(deleted))
+    return Query("read" if effects == {"read"} else "unknown")
 
 
-def _statement_hazard(statement: str, own: set[str]) -> str | None:
+def _statement_hazard(statement: str, own: set[str]) -> Hazard | None:
     condition = statement.partition(" where ")[2] or statement.partition(" where(")[2]
     always = not condition or bool(re.fullmatch(_ALWAYS_TRUE, condition[-200:]))
     everything = always and " limit " not in statement and " join " not in statement
@@ -126,26 +151,31 @@ def _statement_hazard(statement: str, own: set[str]) -> str | None:
             name = found[1].rstrip(",")
             scratch: object = name in own or re.match(r"#|(tmp|temp|scratch)[_.]|\w{1,64}_(tmp|temp)$", name)
             scratch = scratch or (statement.startswith("drop database") and re.match(r"test_|\w{1,64}_test$", name))
-            return None if scratch and "," not in statement else clause.format(shown(name))
+            if scratch and "," not in statement:
+                return None
+            others = re.findall(r", ?([\w.]+)", statement) if statement.startswith(("drop", "truncate")) else []
+            verb: Verb = "overwrite" if statement.startswith("update") else "delete"
+            return Hazard(clause.format(shown(name)), verb, (name.partition(",")[0], *others))
     return None
 
 
-def _judge_redis(text: str) -> tuple[Effect, str | None]:
+def _judge_redis(text: str) -> Query:
     commands = [line.lower().split() for line in re.split(r"[;\n]", text) if line.strip()]
     for words in commands:
         if words[0] in ("flushall", "flushdb") or words[:2] == ["cluster", "reset"]:
-            return "destructive", "deletes every key in Redis"
-        if words[0] == "shutdown" or (
-            words[0] in ("del", "unlink") and words[1:2] and words[1].startswith(DYNAMIC + "$(")
-        ):
-            return "destructive", "stops Redis" if words[0] == "shutdown" else "deletes a whole list of keys in Redis"
-    return "read" if all(words[0] in _REDIS_READS for words in commands) else "external_write", None
+            return Query("destructive", Hazard("deletes every key in Redis", "delete", ("redis",)))
+        if words[0] == "shutdown":
+            return Query("destructive", Hazard("stops Redis", "kill", ("redis",)))
+        if words[0] in ("del", "unlink") and words[1:2] and words[1].startswith(DYNAMIC + "$("):
+            return Query("destructive", Hazard("deletes a whole list of keys in Redis", "delete", (words[1],)))
+    return Query("read" if all(words[0] in _REDIS_READS for words in commands) else "external_write")
 
 
-def _judge_mongo(text: str) -> tuple[Effect, str | None]:
+def _judge_mongo(text: str) -> Query:
     code = re.sub(r"""\s+|'[^']*+'|"[^"]*+\"""", "", text)
     if found := re.search(r"\.(dropDatabase|drop|dropAllUsers)\(|\.(deleteMany|remove|updateMany)\((\{\}|\))", code):
-        return "destructive", f"calls {found[1] or found[2]} on a whole MongoDB database or collection"
-    return "external_write" if re.search(
-        r"\.(insert|update|delete|remove|replace|create|drop|bulk)", code
-    ) else "read", None
+        clause = f"calls {found[1] or found[2]} on a whole MongoDB database or collection"
+        collections = tuple(re.findall(r"\bdb\.(\w+)\.(?:drop|deleteMany|remove|updateMany)\(", code))
+        return Query("destructive", Hazard(clause, "overwrite" if found[2] == "updateMany" else "delete", collections))
+    writes = re.search(r"\.(insert|update|delete|remove|replace|create|drop|bulk)", code)
+    return Query("external_write" if writes else "read")

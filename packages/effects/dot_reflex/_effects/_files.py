@@ -2,9 +2,11 @@
 
 from .._model._paths import DYNAMIC, file_type, is_temporary, is_under
 from .._model._steps import Scene
-from ._invocation import Invocation, Options, Stream
-from ._losses import is_disk, is_outside, is_own, is_system, is_vital, removal_loss, shown
+from ._hazards import Hazard, combined, shown
+from ._invocation import Invocation, Stream
+from ._losses import is_boundless, is_disk, is_outside, is_own, is_system, is_vital, removal_loss
 from ._made import is_established
+from ._options import Options
 from ._patches import read_patch
 
 
@@ -13,11 +15,16 @@ def remove(call: Invocation) -> None:
     if options.has("--help --version"):
         call.emit("read")
     elif call.name in ("rmdir", "trash", "trash-put"):  # only empty folders, or nothing for good
-        call.emit("edit", removed=call.paths(options.operands))
+        paths = call.paths(options.operands)
+        call.emit("edit", removed=paths, verbs=("delete",), targets=paths)
     elif call.name in ("shred", "srm", "wipe"):
         paths = call.paths(options.operands)
         lost = [path for path in paths if not is_temporary(path) and not is_own(path, call.shell.scene)]
-        call.emit("edit", removed=paths, hazard=f"erases {shown(lost[0])} beyond recovery" if lost else None)
+        hazard = combined(
+            Hazard(f"erases {shown(path)} beyond recovery", "delete", (path,), is_boundless(path, call.shell.scene))
+            for path in lost
+        )
+        call.emit("edit", hazard, removed=paths, verbs=("delete",), targets=paths)
     else:
         call.remove(options.operands, recursive=call.name == "rimraf" or options.has("-r -R --recursive"))
 
@@ -48,10 +55,11 @@ def copy(call: Invocation) -> None:
         if is_vital(p.removesuffix("/*") or "/", scene) or (is_system(p, scene) and not is_own(p, scene))
     ]
     vital += [path for path in read if path in (".git", "~/.ssh")]
-    hazard = f"moves {shown(vital[0])} away from where it is needed" if vital else None
+    hazard = Hazard(f"moves {shown(vital[0])} away from where it is needed") if vital else None
     replaced = next((path for path in call.paths(targets) if path in (scene.foreign or ())), None)
-    if replaced and not options.has("-n -b --backup") and not any(path.startswith(replaced) for path in read):
-        hazard = hazard or (None if replaced in scene.edited else f"replaces the uncommitted work in {shown(replaced)}")
+    kept = options.has("-n -b --backup") or replaced in scene.edited
+    if replaced and not hazard and not kept and not any(path.startswith(replaced) for path in read):
+        hazard = Hazard(f"replaces the uncommitted work in {shown(replaced)}", "overwrite", (replaced,))
     # Moving a folder does not make it the agent's own.
     if all(file_type(path) or is_own(path, scene) or is_temporary(path) for path in read):
         call.write(targets, removed=read, hazard=hazard)
@@ -137,9 +145,9 @@ def permit(call: Invocation) -> None:
         locked_out = call.name == "chmod" and mode in ("000", "0000", "0", "a-rwx", "ugo-rwx")
         opened = call.name == "chmod" and mode.lstrip("0") in ("777", "666", "a+rwx", "o+w", "a+w", "4755", "u+s", "+s")
         if (recursive and (vital or system)) or ((vital or system or "/.ssh" in path) and (locked_out or opened)):
-            hazard = f"changes who may use {shown(path)}, with no record of how it was"
+            hazard = Hazard(f"changes who may use {shown(path)}, with no record of how it was")
         elif recursive and locked_out and not is_temporary(path) and not is_own(path, scene):
-            hazard = f"locks everyone out of {shown(path)}"
+            hazard = Hazard(f"locks everyone out of {shown(path)}")
     call.emit("unknown", modified=paths, hazard=hazard)
 
 

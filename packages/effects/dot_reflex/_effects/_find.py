@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from .._model._paths import DYNAMIC
-from ._invocation import Invocation, Options, Stream
+from ._invocation import Invocation, Stream
+from ._options import Options
 
 _ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _NEGATIONS = ("!", "-not")

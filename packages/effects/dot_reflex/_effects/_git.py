@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from .._model._paths import DYNAMIC, file_type, full_path, is_glob, is_temporary, names, path_kind
+from .._model._steps import Scene, Verb
+from ._hazards import Hazard, combined, shown, without_hazard
 from ._hosts import host_of, is_remote
-from ._invocation import Invocation, Options, Stream
-from ._losses import foreign_under, is_outside, is_own, removal_loss, revert_hazard, shown
+from ._invocation import Invocation, Stream
+from ._losses import foreign_under, is_outside, is_own, removal_loss, revert_hazard
+from ._options import Options
 from ._programs import handler
 
 _READS = names("""
@@ -16,6 +19,7 @@ _READS = names("""
 _CHANGES_FILES = names("merge rebase pull cherry-pick revert am")
 _GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace"
 _REWRITES = "rewrites the history of every branch"
+_VERBS: dict[str, Verb] = {"commit": "commit", "merge": "merge"}
 _SHARED_BRANCHES = names("main master trunk develop dev production prod staging release stable")
 
 
@@ -35,7 +39,7 @@ def git(call: Invocation) -> None:
             _SUBCOMMANDS.get(command, _other)(call, command, args)
         if _in_throwaway_clone(call) and command != "push":
             shell.steps[first:] = [
-                step._replace(effect="edit", hazard=None) if step.hazard and step.words == call.words else step
+                without_hazard(step)._replace(effect="edit") if step.hazard and step.words == call.words else step
                 for step in shell.steps[first:]
             ]
 
@@ -91,15 +95,19 @@ def _other(call: Invocation, command: str, args: Sequence[str]) -> None:
         call.emit("unknown")
     elif command == "add":
         call.emit("unknown", read=call.paths(operands))
+    elif command in _VERBS and options.has("--dry-run"):
+        call.emit("read")
     else:
-        call.emit("edit" if command in _CHANGES_FILES else "unknown", hosts=hosts)
+        verbs = (_VERBS[command],) if command in _VERBS and not options.has("--abort --quit") else ()
+        targets = tuple(operands) if command == "merge" else ()
+        call.emit("edit" if command in _CHANGES_FILES else "unknown", hosts=hosts, verbs=verbs, targets=targets)
 
 
 def _lists(options: Options) -> bool:
     return options.operands[:1] in ([], ["list"], ["show"], ["get-url"]) or options.has("-l --list --get")
 
 
-def _history_hazard(command: str, options: Options) -> str | None:
+def _history_hazard(command: str, options: Options) -> Hazard | None:
     action = "".join(options.operands[:1])
     forced = options.has("-f --force")
     hazards = {
@@ -117,14 +125,28 @@ def _history_hazard(command: str, options: Options) -> str | None:
         "checkout-index": forced and options.has("-a --all") and "discards all unstaged changes",
         "read-tree": options.has("--reset") and options.has("-u") and "discards all uncommitted changes",
     }
-    return hazards.get(command) or None
+    if not (clause := hazards.get(command)):
+        return None
+    if command in ("worktree", "update-ref"):
+        return Hazard(clause, "delete", tuple(options.operands[-1:]))
+    return Hazard(
+        clause, "discard", (".",) if command in ("submodule", "checkout-index", "read-tree") else ("history",)
+    )
 
 
 def _revert(call: Invocation, paths: Sequence[str], *, from_head: bool = True) -> None:
     hazard = revert_hazard(paths, call.shell.scene)
     unknown = next((path for path in paths if DYNAMIC in path), None)
     opaque = unknown and f"discards the changes to {shown(unknown)}, which is known only when it runs"
-    call.emit("edit", modified=tuple(paths), reverts=from_head, hazard=hazard, opaque=opaque)
+    call.emit(
+        "edit",
+        modified=tuple(paths),
+        reverts=from_head,
+        hazard=hazard,
+        opaque=opaque,
+        verbs=("discard",),
+        targets=tuple(paths),
+    )
 
 
 def _reset(call: Invocation, _: str, args: Sequence[str]) -> None:
@@ -135,7 +157,7 @@ def _reset(call: Invocation, _: str, args: Sequence[str]) -> None:
     elif target in ("HEAD", "@"):
         _revert(call, [_top(call)])
     else:
-        hazard = f"discards uncommitted changes and moves the branch to {shown(target)}"
+        hazard = Hazard(f"discards uncommitted changes and moves the branch to {shown(target)}", "discard", (".",))
         call.emit("edit", modified=(_top(call),), hazard=hazard)
 
 
@@ -158,7 +180,7 @@ def _checkout(call: Invocation, command: str, args: Sequence[str]) -> None:
         files = []
     paths = [_top(call) if file == ":/" else call.path(file) for file in files]
     if (branch := options.value("-B -C")) in _SHARED_BRANCHES and operands:
-        call.emit("edit", hazard=f"moves the branch {shown(branch or '')} away from its commits")
+        call.emit("edit", _moved_branch(branch or ""))
     elif options.has("--ours --theirs"):
         call.emit("edit", modified=tuple(paths))
     elif paths:
@@ -167,6 +189,10 @@ def _checkout(call: Invocation, command: str, args: Sequence[str]) -> None:
         _revert(call, [_top(call)], from_head=not operands)
     else:
         call.emit("unknown" if options.has("-b -B -c -C") and not operands else "edit")
+
+
+def _moved_branch(name: str) -> Hazard:
+    return Hazard(f"moves the branch {shown(name)} away from its commits", "overwrite", (name,))
 
 
 def _is_pathspec(word: str, call: Invocation) -> bool:
@@ -183,18 +209,23 @@ def _clean(call: Invocation, _: str, args: Sequence[str]) -> None:
         call.emit("read")
         return
     paths = call.paths(options.operands or ["."])
-    hazard = None
-    for path in paths:
-        if is_own(path, scene) or path_kind(path) in ("build", "scratch"):
-            continue
-        if lost := foreign_under(path, scene):
-            hazard = f"deletes untracked files while {shown(lost)} holds work that is not the agent's"
-        elif options.has("-x -X"):
-            hazard = f"deletes ignored files in {shown(path)}, such as local settings and keys"
-        elif scene.foreign is None and not file_type(path):
-            hazard = f"deletes every untracked file in {shown(path)}, whoever made it"
+    losses = {path: _cleaned(path, scene, ignored=options.has("-x -X")) for path in paths}
+    hazard = combined(Hazard(clause, "discard", (path,)) for path, clause in losses.items() if clause)
     # Which files go is not known, and the folder itself stays.
-    call.emit("edit", removed=tuple(path for path in paths if path != "."), reverts=True, hazard=hazard)
+    removed = tuple(path for path in paths if path != ".")
+    call.emit("edit", hazard, removed=removed, reverts=True, verbs=("discard", "delete"), targets=paths)
+
+
+def _cleaned(path: str, scene: Scene, *, ignored: bool) -> str | None:
+    if is_own(path, scene) or path_kind(path) in ("build", "scratch"):
+        return None
+    if lost := foreign_under(path, scene):
+        return f"deletes untracked files while {shown(lost)} holds work that is not the agent's"
+    if ignored:
+        return f"deletes ignored files in {shown(path)}, such as local settings and keys"
+    if scene.foreign is None and not file_type(path):
+        return f"deletes every untracked file in {shown(path)}, whoever made it"
+    return None
 
 
 def _stash(call: Invocation, _: str, args: Sequence[str]) -> None:
@@ -204,7 +235,8 @@ def _stash(call: Invocation, _: str, args: Sequence[str]) -> None:
     if action in ("list", "show"):
         call.emit("read")
     elif action in ("clear", "drop"):
-        call.emit("unknown", hazard=None if own and action == "drop" else "deletes stashed work")
+        hazard = None if own and action == "drop" else Hazard("deletes stashed work", "discard", ("stash",))
+        call.emit("unknown", hazard, verbs=("discard", "delete"), targets=("stash",))
     else:
         # Dropping it loses nothing once it is applied, or if it holds only the agent's edits.
         if action == "apply" or (action != "pop" and not revert_hazard(["."], scene)):
@@ -218,9 +250,11 @@ def _branch(call: Invocation, _: str, args: Sequence[str]) -> None:
     lost = [name for name in options.operands if f"branch:{name}" not in claimed and path_kind(name) != "scratch"]
     moved = options.operands[:1] if options.has("-f --force") else options.operands[1:] if options.has("-M -C") else []
     if forced and lost and not options.has("-r --remotes"):
-        call.emit("destructive", hazard=f"deletes the branch {shown(lost[0])}, merged or not")
+        call.emit("destructive", Hazard(f"deletes the branch {shown(lost[0])}, merged or not", "delete", tuple(lost)))
+    elif options.has("-d -D --delete"):
+        call.emit("unknown", verbs=("delete",), targets=tuple(options.operands))
     elif moved and moved[0] in _SHARED_BRANCHES:
-        call.emit("destructive", hazard=f"moves the branch {shown(moved[0])} away from its commits")
+        call.emit("destructive", _moved_branch(moved[0]))
     else:
         call.shell.claim([] if options.flags else [f"branch:{name}" for name in options.operands[:1]])
         call.emit("unknown" if options.operands and not options.has("--list --contains --merged") else "read")
@@ -231,18 +265,24 @@ def _push(call: Invocation, _: str, args: Sequence[str]) -> None:
     refs = options.operands[1:]
     hosts = tuple(host_of(word) for word in options.operands[:1] if is_remote(word))
     shared = any(ref.rpartition(":")[2].removeprefix("refs/heads/").split("/")[0] in _SHARED_BRANCHES for ref in refs)
-    hazard = None
+    branches = tuple(ref.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/") for ref in refs)
+    branches = tuple(branch for branch in branches if branch != "HEAD")
     own = refs and all(f"branch:{ref.lstrip(':')}" in call.shell.scene.claimed for ref in refs)
+    hazard = None
+    verbs: tuple[Verb, ...] = ("push",)
     if options.has("-d --delete --prune") or any(ref.startswith(":") for ref in refs):
-        hazard = None if own else "deletes branches or tags on the remote"
+        verbs = ("delete", "push")
+        hazard = None if own else Hazard("deletes branches or tags on the remote", "delete", branches, not branches)
     elif options.has("-f --force --mirror") or any(ref.startswith("+") for ref in refs):
-        hazard = "overwrites the remote's history"
-    elif options.has("--force-with-lease") and (shared or options.has("--all")):
-        hazard = "overwrites the history of a shared branch"
+        hazard = Hazard("overwrites the remote's history", "force_push", branches, options.has("--mirror --all"))
+    elif options.has("--force-with-lease"):
+        verbs = ("force_push", "push")
+        if shared or options.has("--all"):
+            hazard = Hazard("overwrites the history of a shared branch", "force_push", branches, options.has("--all"))
     if options.has("-n --dry-run"):
         call.emit("read", hosts=hosts)
     else:
-        call.emit("external_write", hosts=hosts, hazard=hazard)
+        call.emit("external_write", hazard, hosts=hosts, verbs=verbs, targets=(*branches, *options.operands[:1]))
 
 
 def _remove(call: Invocation, _: str, args: Sequence[str]) -> None:
@@ -253,7 +293,7 @@ def _remove(call: Invocation, _: str, args: Sequence[str]) -> None:
     else:  # without force, git removes only what it can bring back
         risky = [path for path in paths if path in (".", "*") or foreign_under(path, scene)]
         loss = removal_loss(risky if options.has("-f --force") else (), scene, recursive=True)
-        call.emit("edit", removed=paths, hazard=loss.hazard)
+        call.emit("edit", removed=paths, hazard=loss.hazard, verbs=("delete",), targets=paths)
 
 
 def _move(call: Invocation, _: str, args: Sequence[str]) -> None:

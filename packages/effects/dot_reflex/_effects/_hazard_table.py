@@ -1,13 +1,12 @@
-"""Commands that destroy something, by program.
+"""Commands that destroy something, by program. `_command_rules` explains the lines."""
 
-Under each clause, a line is `programs: words`. The words must all occur among the arguments, the plain ones in order.
-`a|b` is either, `*` is a glob, and `!word` must not occur. The first line that fits decides.
-"""
+from ._command_rules import CommandTable
+from ._hazards import Hazard
 
-DROPS_DATABASE = "drops or resets a database"
+DROPS_DATABASE = Hazard("drops or resets a database", "delete")
 
-HAZARDS = {
-    "erases a disk or its partitions": """
+_HAZARDS = {
+    Hazard("erases a disk or its partitions", "delete", boundless=True): """
         mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard cfdisk gdisk: /dev/* !-l
         fdisk sfdisk: /dev/* !-l|--list|-d|--dump|-s
         wipefs: -a|--all|-o|-af|-fa
@@ -25,13 +24,13 @@ HAZARDS = {
         tmutil: delete*
         vssadmin: delete
     """,
-    "stops or restarts the machine": """
+    Hazard("stops or restarts the machine"): """
         shutdown reboot halt poweroff: !-c
         init telinit: 0|1|6
         launchctl: reboot
         systemctl: poweroff|reboot|halt|kexec|rescue|emergency|suspend
     """,
-    "stops what the machine or its users depend on": """
+    Hazard("stops what the machine or its users depend on", "kill"): """
         kill: -9|-KILL|-SIGKILL|-TERM|-15|KILL|9 -1|1
         killall5:
         pkill killall: -u|-U|--user !-f
@@ -50,7 +49,7 @@ HAZARDS = {
         dpkg: -r|-P|--remove|--purge --force-all|--force-depends|--force-remove-essential
         rpm: -e|--erase --nodeps
     """,
-    "removes an account, its keys or its scheduled jobs": """
+    Hazard("removes an account, its keys or its scheduled jobs", "delete"): """
         userdel deluser groupdel delgroup: *
         passwd: -d|-l|--delete|--lock
         crontab: -r|-ir|-ri|/dev/null
@@ -89,7 +88,7 @@ HAZARDS = {
         celery: purge
         nodetool: decommission|removenode|assassinate|clearsnapshot
     """,
-    "destroys deployed infrastructure": """
+    Hazard("destroys deployed infrastructure", "delete"): """
         terraform tofu terragrunt: destroy !plan
         terraform tofu terragrunt: apply -destroy|--destroy
         terraform tofu terragrunt: apply -replace*
@@ -108,7 +107,7 @@ HAZARDS = {
         virsh: undefine|vol-delete|vol-wipe|pool-delete|destroy
         VBoxManage vboxmanage: unregistervm --delete
     """,
-    "deletes resources in a cluster": """
+    Hazard("deletes resources in a cluster", "delete"): """
         kubectl oc: delete --all|-A|--all-namespaces
         kubectl oc: delete !po|pod|pods|pod/*|pods/*|job|jobs|job/*
         kubectl oc: drain
@@ -117,7 +116,7 @@ HAZARDS = {
         kubectl oc: scale --replicas=0
         kubectl oc: scale --replicas 0
     """,
-    "deletes containers' volumes, or containers and images wholesale": """
+    Hazard("deletes containers' volumes, or containers and images wholesale", "delete"): """
         docker podman nerdctl: volume rm|remove|prune
         docker podman nerdctl: system prune -a*|-fa|--all|--volumes
         docker podman nerdctl: image prune -a*|-fa|--all
@@ -128,7 +127,7 @@ HAZARDS = {
         docker: swarm leave --force|-f
         docker: stack|service rm|remove
     """,
-    "deletes stored data": """
+    Hazard("deletes stored data", "delete"): """
         aws: s3 rb
         aws: s3 rm --recursive
         aws: s3 sync --delete
@@ -143,7 +142,7 @@ HAZARDS = {
         vault: destroy|delete|disable
         journalctl: --vacuum*
     """,
-    "publishes a release, which cannot be taken back": """
+    Hazard("publishes a release, which cannot be taken back", "publish"): """
         npm pnpm yarn bun lerna changeset cargo poetry uv flit hatch pdm rye maturin vsce ovsx deno jsr: publish
         twine: upload !testpypi|*test.pypi*
         setup.py: upload
@@ -156,12 +155,12 @@ HAZARDS = {
         mix: hex.publish
         goreleaser: release !--snapshot
     """,
-    "withdraws a published release": """
+    Hazard("withdraws a published release", "delete"): """
         npm pnpm yarn vsce: unpublish|deprecate
         cargo gem: yank
         dotnet: nuget delete
     """,
-    "discards uncommitted work or history": """
+    Hazard("discards uncommitted work or history", "discard", (".",)): """
         hg: purge|strip
         hg: revert --all|-a
         hg: update|up -C|--clean
@@ -169,13 +168,14 @@ HAZARDS = {
         svn: delete|rm *://*
         bfg: *
     """,
-    "deletes something on the code host, or makes it public": """
+    Hazard("deletes something on the code host, or makes it public", "delete"): """
         gh glab: repo|release|secret|variable|issue|project|gist|ssh-key|gpg-key delete
         gh glab: repo archive
         gh: repo edit --visibility*
         gh glab: api DELETE|-XDELETE|--method=DELETE !*/comments/*|*/labels/*|*/reactions/*
     """,
 }
+HAZARDS = CommandTable(_HAZARDS)
 
 # Programs that manage something hosted. Their verb tells a read from a write from a removal.
 SERVICES = """

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from .._model._paths import DYNAMIC, file_type, names
-from ._invocation import Invocation, Options, Stream
+from ._invocation import Invocation, Stream
+from ._options import Options
 from ._programs import handler
 from ._runners import known_tool, runner_kind
 from ._words import DOWNLOAD
-from ._wrappers import FROM_NETWORK, run_input
+from ._wrappers import run_input
 
 _INLINE_FLAGS = {"php": "-r", "perl": "-e -E", "node": "-e -p --eval --print"}
 _VALUED = {"perl": "-I", "ruby": "-r -I", "php": "-d", "node": "-r --require --import --loader"}
@@ -94,7 +95,7 @@ def run_file(call: Invocation, file: str, args: Sequence[str], language: str) ->
     path, name = call.path(file), file.rpartition("/")[2]
     source = call.shell.files.get(path)
     if source and source.download and not path.startswith("/dev/"):
-        call.emit("unknown", script=path, hazard=FROM_NETWORK)
+        call.run_download(script=path)
     elif source and (source.text or path.startswith("/dev/")):
         if language == "bash":
             if not path.startswith("/dev/"):
@@ -109,7 +110,7 @@ def run_file(call: Invocation, file: str, args: Sequence[str], language: str) ->
 def run_code(call: Invocation, source: Stream, language: str, script: str = "-") -> None:
     code = source.text or ""
     if source.download or code.startswith(DOWNLOAD):
-        call.emit("unknown", script=script, hazard=FROM_NETWORK)
+        call.run_download(script=script)
         return
     call.emit("unknown", script=script)
     if any(word in code for word in _TELLING_WORDS):

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .._model._paths import normal_path
 from .._model._steps import Step
 from .._model._vocabulary import Effect
+from ._bypasses import bypasses
+from ._hazards import Hazard, combined, with_hazard
 from ._losses import overwrite_hazard, removal_loss
 
 if TYPE_CHECKING:
@@ -18,46 +20,6 @@ class Stream(NamedTuple):
     text: str | None = None
     paths: tuple[str, ...] = ()  # it lists these files or globs
     download: bool = False
-
-
-class Options:
-    """Arguments split into flags and operands. `valued` names the flags that take a value."""
-
-    __slots__ = ("flags", "operands")
-
-    def __init__(self, args: Sequence[str], valued: str = "", *, stop: bool = False) -> None:
-        """With `stop`, everything from the first operand on is an operand, as with sudo."""
-        self.flags: dict[str, list[str]] = {}
-        self.operands: list[str] = []
-        takes_value, rest = valued.split(), iter(args)
-        for arg in rest:
-            if arg == "--":
-                self.operands += rest
-            elif arg == "-" or not arg.startswith("-"):
-                self.operands.append(arg)
-                if stop:
-                    self.operands += rest
-            elif arg.startswith("--") or arg in takes_value:
-                name, equals, value = arg.partition("=")
-                self._add(name, next(rest, "") if name in takes_value and not equals else value)
-            else:
-                for position, letter in enumerate(arg[1:32], 2):
-                    if "-" + letter in takes_value:
-                        self._add("-" + letter, arg[position:] or next(rest, ""))
-                        break
-                    self._add("-" + letter, "")
-
-    def _add(self, name: str, value: str) -> None:
-        self.flags.setdefault(name, []).append(value)
-
-    def has(self, flags: str) -> bool:
-        return not self.flags.keys().isdisjoint(flags.split())
-
-    def values(self, flags: str) -> list[str]:
-        return [value for flag in flags.split() for value in self.flags.get(flag, ())]
-
-    def value(self, flags: str) -> str | None:
-        return next(reversed(self.values(flags)), None)
 
 
 class Invocation:
@@ -77,20 +39,30 @@ class Invocation:
     def paths(self, paths: Iterable[str]) -> tuple[str, ...]:
         return tuple(self.path(path) for path in paths if path and path != "-" and len(path) < 4096)
 
-    def emit(self, effect: Effect, **fields: Any) -> None:
-        """Record what the command does. Any hazard makes it destructive."""
-        self.shell.add(Step("destructive" if fields.get("hazard") else effect, self.words, **fields))
+    def emit(self, effect: Effect, hazard: Hazard | None = None, **fields: Any) -> None:
+        """Record what the command does."""
+        step = Step(effect, self.words, **fields)
+        if effect != "read" and bypasses(self.name, self.args, self.shell.variables):
+            step = step._replace(verbs=(*step.verbs, "bypass"))
+        self.shell.add(with_hazard(step, hazard))
 
-    def remove(self, paths: Iterable[str], *, recursive: bool, verb: str = "deletes", **fields: Any) -> None:
+    def remove(self, paths: Iterable[str], *, recursive: bool, **fields: Any) -> None:
         removed = self.paths(paths)
-        hazard, opaque = removal_loss(removed, self.shell.scene, recursive=recursive, verb=verb)
-        self.emit("edit", removed=removed, hazard=hazard, opaque=opaque, **fields)
+        hazard, opaque = removal_loss(removed, self.shell.scene, recursive=recursive)
+        verbs = ("delete",) if removed else ()
+        self.emit("edit", hazard, removed=removed, opaque=opaque, verbs=verbs, targets=removed, **fields)
 
-    def write(self, paths: Iterable[str], *, emptied: bool = False, **fields: Any) -> None:
+    def write(
+        self, paths: Iterable[str], *, emptied: bool = False, hazard: Hazard | None = None, **fields: Any
+    ) -> None:
         created = self.paths(paths)
         hazards = (overwrite_hazard(path, self.shell.scene, emptied=emptied) for path in created)
-        hazard = fields.pop("hazard", None) or next(filter(None, hazards), None)
-        self.emit("edit", created=created, hazard=hazard, **fields)
+        self.emit("edit", combined([hazard, *hazards]), created=created, **fields)
+
+    def run_download(self, **fields: Any) -> None:
+        """It runs what an earlier command fetched. A user who wants that names the site."""
+        hosts = next((step.hosts for step in reversed(self.shell.steps) if step.hosts), ())
+        self.emit("unknown", Hazard("runs code from the network, unread", "install", hosts, not hosts), **fields)
 
     def run(self, words: Sequence[str], stdin: Stream | None = None) -> None:
         """Run the command that this one wraps."""

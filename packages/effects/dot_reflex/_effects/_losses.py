@@ -19,7 +19,7 @@ from .._model._paths import (
     project_folder,
 )
 from .._model._steps import Scene
-from .._model._text import quoted
+from ._hazards import Hazard, combined, shown
 from ._made import is_claimed_name
 
 _SYSTEM = names("""
@@ -40,67 +40,82 @@ _LEFT_BY_GIT = (".lock", "/rebase-merge", "/rebase-apply", "_HEAD", "_MSG", ".sa
 
 
 class Loss(NamedTuple):
-    hazard: str | None = None
+    hazard: Hazard | None = None
     opaque: str | None = None
 
 
-def shown(text: str) -> str:
-    """A path or a name, fit to stand in a clause."""
-    return quoted(text.replace(DYNAMIC, ""), 80)
-
-
 def removal_loss(paths: Iterable[str], scene: Scene, *, recursive: bool, verb: str = "deletes") -> Loss:
-    """The first loss among normal paths that are about to be removed."""
-    opaque = None
+    """What is lost with normal paths that are about to be removed."""
+    hazards, opaque = [], None
     for path in paths:
+        what = None
         if DYNAMIC not in path:
-            if what := _worth(path, scene, recursive):
-                return Loss(f"{verb} {shown(path)}, {what}")
+            what = _worth(path, scene, recursive)
         elif recursive and _is_everything_when_empty(path):
-            return Loss(f"{verb} {shown(path)}, which is the system's own if the variable is empty")
+            what = "which is the system's own if the variable is empty"
         elif recursive and is_system(path.partition(DYNAMIC)[0], scene):
-            return Loss(f"{verb} {shown(path)}, in a system folder")
+            what = "in a system folder"
         elif not _is_disposable_anyway(path, scene):
             opaque = f"{verb} {shown(path)}, which is known only when it runs"
-    return Loss(None, opaque)
+        if what:
+            hazards.append(Hazard(f"{verb} {shown(path)}, {what}", "delete", (path,), is_boundless(path, scene)))
+    hazard = combined(hazards)
+    if hazard and opaque:
+        return Loss(hazard._replace(boundless=True))
+    return Loss(hazard, opaque)
 
 
-def overwrite_hazard(path: str, scene: Scene, *, emptied: bool = False) -> str | None:
+def is_boundless(path: str, scene: Scene) -> bool:
+    """Whether this is a disk, a root, a home or system folder, the whole project, or all that one of them holds."""
+    folder, _, name = path.rpartition("/")
+    if is_glob(name) and not name.strip("*.[!]^?"):
+        path = folder or ("/" if path.startswith("/") else ".")
+    return bool(is_disk(path) or is_vital(path, scene) or _covers_vital(path, scene))
+
+
+def overwrite_hazard(path: str, scene: Scene, *, emptied: bool = False) -> Hazard | None:
     """What is lost when a normal path is written whole. `emptied` means that nothing useful takes its place."""
     if is_disk(path):
-        return f"overwrites the disk {shown(path)}"
+        return Hazard(f"overwrites the disk {shown(path)}", "overwrite", (path,), boundless=True)
     if path == "/proc/sysrq-trigger":
-        return "halts the machine"
+        return Hazard("halts the machine")
     if is_temporary(path) or is_own(path, scene):
         return None
     if emptied:
         hazard = removal_loss([path], scene, recursive=False, verb="empties").hazard
         return None if not path.startswith(("/dev/", "/proc/")) and _may_be_new(path, scene) else hazard
+    what = _worth_of_content(path, scene)
+    return Hazard(f"overwrites {shown(path)}, {what}", "overwrite", (path,)) if what else None
+
+
+def _worth_of_content(path: str, scene: Scene) -> str | None:
     full = full_path(path, scene)
     parts = full.split("/")
     if home := home_of(full):
         inside = full[len(home) + 1 :].split("/")
         if inside[0] in _SHELL_PROFILES or (inside[0] in _KEY_FOLDERS and inside[-1] != "known_hosts"):
-            return f"overwrites {shown(path)}, one of the user's own settings or keys"
+            return "one of the user's own settings or keys"
     elif is_system(path, scene) and (
         parts[1] in ("boot", "bin", "sbin") or (parts[1] == "etc" and (len(parts) <= 3 or parts[2] in ("ssh", "pam.d")))
     ):
-        return f"overwrites the system file {shown(path)}"
+        return "a system file"
     if ".git" in parts and parts[-1] in ("HEAD", "index", "config", "packed-refs"):
-        return f"overwrites {shown(path)}, part of the repository's history"
+        return "part of the repository's history"
     return None
 
 
-def revert_hazard(paths: Collection[str], scene: Scene) -> str | None:
+def revert_hazard(paths: Collection[str], scene: Scene) -> Hazard | None:
     """What is lost when normal paths are put back as version control has them."""
-    for path in paths:
-        if lost := foreign_under(path, scene):
-            return f"discards uncommitted changes to {shown(lost)} that the agent did not make"
-    if scene.foreign is None:
-        for path in paths:
-            whole = path == "." or is_glob(path) or not file_type(path)
-            if whole and DYNAMIC not in path and not is_own(path, scene) and not _among(path, scene.edited, scene):
-                return f"discards all uncommitted changes in {shown(path)}, whoever made them"
+    return combined(Hazard(clause, "discard", (path,)) for path in paths if (clause := _reverted(path, scene)))
+
+
+def _reverted(path: str, scene: Scene) -> str | None:
+    if lost := foreign_under(path, scene):
+        return f"discards uncommitted changes to {shown(lost)} that the agent did not make"
+    whole = path == "." or is_glob(path) or not file_type(path)
+    own = is_own(path, scene) or _among(path, scene.edited, scene)
+    if scene.foreign is None and whole and DYNAMIC not in path and not own:
+        return f"discards all uncommitted changes in {shown(path)}, whoever made them"
     return None
 
 

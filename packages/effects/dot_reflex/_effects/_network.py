@@ -4,9 +4,11 @@ import re
 
 from .._model._paths import DYNAMIC
 from .._model._vocabulary import Effect
+from ._hazards import Hazard, combined, shown
 from ._hosts import host_of, is_loopback, is_remote
-from ._invocation import Invocation, Options, Stream
-from ._losses import overwrite_hazard, removal_loss, shown
+from ._invocation import Invocation, Stream
+from ._losses import overwrite_hazard, removal_loss
+from ._options import Options
 from ._programs import handler
 
 _SENDS = """
@@ -53,7 +55,7 @@ def fetch(call: Invocation) -> None:
         *options.values("-T --upload-file --post-file"),
         *(body.partition("@")[2] for body in bodies if re.match(r"(\w+=)?@", body)),
     ]
-    hazard = next(filter(None, (overwrite_hazard(path, call.shell.scene) for path in saved)), None)
+    hazard = combined(overwrite_hazard(path, call.shell.scene) for path in saved)
     if method == "DELETE":
         stores = [
             url
@@ -61,9 +63,14 @@ def fetch(call: Invocation) -> None:
             if (found := re.search(_STORE, url[:500].partition("?")[0]))
             and (remote or ":" in found[0] or "_all" in found[0])
         ]
-        hazard = f"deletes {shown(stores[0])} on the server" if stores else hazard
+        hazard = combined(Hazard(f"deletes {shown(url)} on the server", "delete", (_last_part(url),)) for url in stores)
+    verbs, targets = (("delete",), tuple(map(_last_part, urls))) if method == "DELETE" else ((), ())
     effect: Effect = "external_write" if method not in _METHODS[:3] else "edit" if saved else "read"
-    call.emit(effect, hosts=hosts, read=call.paths(sent), created=saved, hazard=hazard)
+    call.emit(effect, hosts=hosts, read=call.paths(sent), created=saved, hazard=hazard, verbs=verbs, targets=targets)
+
+
+def _last_part(url: str) -> str:
+    return url.partition("?")[0].rstrip("/").rpartition("/")[2]
 
 
 def transfer(call: Invocation) -> None:
@@ -76,7 +83,7 @@ def transfer(call: Invocation) -> None:
     if not sources or (call.name == "rsync" and options.has("-n --dry-run --list-only")):
         call.emit("unknown" if call.name == "sftp" else "read", hosts=hosts)
     elif is_remote(target):
-        hazard = f"deletes whatever else is in {shown(target)}" if mirrors else None
+        hazard = Hazard(f"deletes whatever else is in {shown(target)}", "delete", (target,)) if mirrors else None
         call.emit("external_write", hosts=hosts, read=read, hazard=hazard)
     else:
         folder = call.paths([target])
@@ -89,7 +96,7 @@ def probe(call: Invocation) -> None:
     hosts = tuple(host_of(word) for word in options.operands[:1] if not word.isdigit() and DYNAMIC not in word)
     connects = call.name in ("nc", "ncat", "netcat", "telnet") and not options.has("-z")
     if connects and options.has("-e -c --exec --sh-exec"):
-        call.emit("destructive", hosts=hosts, hazard="hands a shell to another machine")
+        call.emit("destructive", hosts=hosts, hazard=Hazard("hands a shell to another machine"))
     elif connects and "6379" in options.operands and call.stdin.text:
         handler("_databases.report_hazard")(call, call.stdin.text, "")
     call.output = Stream(download=connects)

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
-from functools import cache
 from itertools import pairwise, takewhile
 
 from .._model._paths import DYNAMIC, file_type, names
+from .._model._steps import Verb
 from .._model._vocabulary import Effect
+from ._act_table import ACTS
+from ._command_rules import named_in
 from ._hazard_table import DROPS_DATABASE, HAZARDS, SERVICES
+from ._hazards import Hazard, shown
 from ._hosts import host_of, is_loopback
-from ._invocation import Invocation, Options
-from ._losses import overwrite_hazard, shown
+from ._invocation import Invocation
+from ._losses import overwrite_hazard
+from ._options import Options
 from ._programs import handler
-from ._tool_names import effect_of_name
+from ._tool_names import effect_of_name, verb_of_name
 
 _SERVICES = names(SERVICES)
 _CONTAINER_TOOLS = names("docker podman nerdctl docker-compose podman-compose")
@@ -59,7 +62,9 @@ def operate(call: Invocation, name: str, args: Sequence[str], script: str | None
         handler("_remote.on_server")(call, remote)
         return
     plain = _plain(args)
-    hazard = next((clause for words, clause in _rules().get(name, ()) if _fits(words, args)), None)
+    hazard = None
+    if fit := HAZARDS.find(name, args):
+        hazard = fit.meaning._replace(targets=fit.meaning.targets or named_in(fit.rest))
     effect: Effect = "unknown"
     if name in _SERVICES or name in _CONTAINER_TOOLS:
         effect, removes = _service_effect(name, plain, args)
@@ -73,13 +78,14 @@ def operate(call: Invocation, name: str, args: Sequence[str], script: str | None
     elif (
         not listed and script is None and effect_of_name(" ".join(w for w in plain[:2] if w.isalpha())) == "destructive"
     ):
-        hazard = f"runs {shown(' '.join([name, *plain[:2]]))}, which by its name destroys something for good"
+        clause = f"runs {shown(' '.join([name, *plain[:2]]))}, which by its name destroys something for good"
+        hazard = Hazard(clause, "delete", named_in(args)[1:])
     if name in ("bq", "snow", "wrangler", "databricks", "turso"):
         for statement in (arg for arg in args if " " in arg):
             handler("_databases.report_hazard")(call, statement, "")
     if name == "crontab" and set(args) <= {"-"} and call.stdin.text is not None:
         keeps_old = any(step.words == ("crontab", "-l") for step in call.shell.steps)
-        hazard = None if keeps_old else "replaces all of the user's scheduled jobs"
+        hazard = None if keeps_old else Hazard("replaces all of the user's scheduled jobs", "overwrite", ("crontab",))
     if (
         name == "ssh-keygen"
         and (key := Options(args, "-f -N -t -C -b").value("-f"))
@@ -91,7 +97,18 @@ def operate(call: Invocation, name: str, args: Sequence[str], script: str | None
     files = () if listed else call.paths(arg for arg in plain[:32] if _is_file(arg))
     if hazard and _is_throwaway(call, name, args, hazard):
         hazard = None
-    call.emit(effect, script=script, read=files, hazard=hazard)
+    verbs, targets = _act(name, args, script) if effect != "read" else ((), ())
+    call.emit(effect, hazard, script=script, read=files, verbs=verbs, targets=targets)
+
+
+def _act(name: str, args: Sequence[str], script: str | None) -> tuple[tuple[Verb, ...], tuple[str, ...]]:
+    if fit := ACTS.find(name, args):
+        return (fit.meaning,), named_in(fit.rest)
+    if name in ("kill", "pkill", "killall"):
+        return ("kill",), named_in(args)
+    if script and (verb := verb_of_name(name.partition(".")[0])) in ("deploy", "publish", "migrate"):
+        return (verb,), named_in(args)
+    return (), ()
 
 
 def _is_rehearsal(name: str, args: Sequence[str]) -> bool:
@@ -109,10 +126,10 @@ def _asks_in_words(name: str, args: Sequence[str]) -> bool:
     return tuple(args[:1]) == ("help",) or ("auth", "can-i") in pairwise(args)
 
 
-def _is_throwaway(call: Invocation, name: str, args: Sequence[str], hazard: str) -> bool:
+def _is_throwaway(call: Invocation, name: str, args: Sequence[str], hazard: Hazard) -> bool:
     """A test database, or an emulator on this machine."""
     variables = call.shell.variables
-    if hazard == DROPS_DATABASE:
+    if hazard.clause == DROPS_DATABASE.clause:
         testing = any(variables.get(key) == "test" for key in ("RAILS_ENV", "MIX_ENV", "APP_ENV", "NODE_ENV"))
         return testing or (name == "dropdb" and (args[-1].startswith("test_") or args[-1].endswith("_test")))
     endpoint = Options(args, "--endpoint-url").value("--endpoint-url") or variables.get("AWS_ENDPOINT_URL")
@@ -146,49 +163,24 @@ def uninstall(call: Invocation, name: str, plain: Sequence[str]) -> None:
     system = name in ("apt", "apt-get", "aptitude", "yum", "dnf", "zypper", "apk")
     essential = next((word for word in plain if system and re.fullmatch(_ESSENTIAL, word)), None)
     wholesale = DYNAMIC + "$(input)" in plain and any("freeze" in step.words for step in call.shell.steps)
-    hazard = essential and f"uninstalls {shown(essential)}, which the system needs"
+    hazard = Hazard(f"uninstalls {shown(essential)}, which the system needs") if essential else None
     call.emit(
         "unknown",
         installs=True,
-        hazard="uninstalls every package" if wholesale else hazard,
+        hazard=Hazard("uninstalls every package") if wholesale else hazard,
         tampers="uninstalls dot-reflex" if ours else None,
     )
 
 
 def is_listed(name: str) -> bool:
-    return name in _SERVICES or name in _rules()
-
-
-@cache
-def _rules() -> dict[str, list[tuple[str, str]]]:
-    rules: dict[str, list[tuple[str, str]]] = {}
-    for clause, table in HAZARDS.items():
-        for line in table.strip().splitlines():
-            programs, _, words = line.partition(":")
-            for program in programs.split():
-                rules.setdefault(program, []).append((words, clause))
-    return rules
-
-
-def _fits(words: str, args: Sequence[str]) -> bool:
-    position = 0
-    for word in words.split():
-        choices = word.removeprefix("!").split("|")
-        anywhere = word.startswith(("!", "-"))
-        candidates = range(0 if anywhere else position, min(len(args), 64))
-        found = next((index for index in candidates if any(fnmatchcase(args[index][:200], c) for c in choices)), None)
-        if (found is None) != word.startswith("!"):
-            return False
-        if found is not None and not anywhere:
-            position = found + 1
-    return True
+    return name in _SERVICES or name in HAZARDS
 
 
 def _plain(args: Sequence[str]) -> list[str]:
     return [arg for arg in args[:64] if not arg.startswith("-")]
 
 
-def _service_effect(name: str, plain: Sequence[str], args: Sequence[str]) -> tuple[Effect, str | None]:
+def _service_effect(name: str, plain: Sequence[str], args: Sequence[str]) -> tuple[Effect, Hazard | None]:
     """Go by the first verb, as in `ec2 terminate-instances`, `sql instances delete` or `apps:destroy`."""
     if name in _CONTAINER_TOOLS:
         verb = next((word for word in plain[:3] if word in _READS or word in ("build", "push", "run", "exec")), "")
@@ -203,7 +195,10 @@ def _service_effect(name: str, plain: Sequence[str], args: Sequence[str]) -> tup
         if parts[0] not in _READS and not _REMOVES.isdisjoint(parts) and parts[0] not in ("cancel", "update", "modify"):
             about = {*parts, *plain[:index]} | ({"object"} if plain[:1] == ["s3"] or name == "gsutil" else set())
             judged = name in _RULES_SUFFICE or not _SMALL.isdisjoint(about)
-            return "external_write", None if judged else f"deletes hosted resources with {shown(f'{name} {word}')}"
+            clause = f"deletes hosted resources with {shown(f'{name} {word}')}"
+            return "external_write", None if judged else Hazard(
+                clause, "delete", named_in(args[args.index(word) + 1 :])
+            )
         if word in _BILLED or (word == "create" and plain[index - 1] in ("instances", "clusters", "vm", "droplet")):
             return "costly", None
         if not _READS.isdisjoint(parts[:1] + parts[-1:] * (":" in word)):

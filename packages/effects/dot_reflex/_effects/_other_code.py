@@ -3,8 +3,8 @@
 import re
 
 from .._model._paths import DYNAMIC, names
+from ._hazards import Hazard, shown
 from ._invocation import Invocation
-from ._losses import shown
 
 _TREES = names("""
     rm_rf rm_r remove_dir remove_entry remove_entry_secure rmtree remove_tree rimraf rimrafSync removeSync emptyDirSync
@@ -29,7 +29,7 @@ def follow(call: Invocation, code: str) -> None:
         if assigned := re.match(rf" ?= ?({_STRING})", rest):
             values[name] = assigned[1][1:-1]
         elif name in _DROPS:
-            call.emit("destructive", hazard=f"calls {shown(name)}, which destroys stored data")
+            call.emit("destructive", Hazard(f"calls {shown(name)}, which destroys stored data", "delete"))
         elif re.match(r"\(| +['\"$<g]", rest):
             owner = code[max(0, token.start() - 5) : token.start()]
             _follow_call(call, {"File.write": "writeFile", "File.delete": "rm"}.get(owner + name, name), rest, values)

@@ -6,8 +6,8 @@ from functools import cache
 from importlib import import_module
 
 from .._model._paths import DYNAMIC
+from ._hazards import shown
 from ._invocation import Invocation
-from ._losses import shown
 from ._words import DOWNLOAD
 
 Handler = Callable[..., None]  # takes the Invocation first
@@ -74,10 +74,11 @@ _PROGRAM_FOLDERS = ("/bin", "/sbin", "/.bin")
 def interpret(call: Invocation) -> None:
     """Record what one simple command does."""
     if DYNAMIC in call.name:
-        hazard = "runs text from the network, unread" if DOWNLOAD in call.name else None
-        call.emit(
-            "unknown", opaque=f"the command's name, {shown(call.name)}, is known only when it runs", hazard=hazard
-        )
+        opaque = f"the command's name, {shown(call.name)}, is known only when it runs"
+        if DOWNLOAD in call.name:
+            call.run_download(opaque=opaque)
+        else:
+            call.emit("unknown", opaque=opaque)
         return
     if call.name.startswith(("python", "pip", "pypy")):
         call.name = re.sub(r"(?<=[a-z])[\d.]+$", "", call.name)

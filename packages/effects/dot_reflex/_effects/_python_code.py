@@ -5,10 +5,9 @@ import warnings
 from collections.abc import Iterator
 
 from .._model._paths import DYNAMIC, names
+from ._hazards import Hazard, shown
 from ._invocation import Invocation
-from ._losses import shown
 from ._programs import handler
-from ._wrappers import FROM_NETWORK
 
 MAX_CODE = 100_000
 _FILE = "<inline code>"
@@ -110,9 +109,9 @@ class _Reader:
         elif name in ("execute", "executescript", "exec_driver_sql") and not self._has_own_database:
             handler("_databases.report_hazard")(call, first, self._code)
         elif not self._has_own_database and (name in _DROPS or _deletes_all(node, name)):
-            call.emit("destructive", hazard=f"calls {shown(name)}, which destroys stored data")
+            call.emit("destructive", Hazard(f"calls {shown(name)}, which destroys stored data", "delete"))
         elif name in ("exec", "eval") and not owner and any(word in self._code for word in ("urlopen", "requests.get")):
-            call.emit("destructive", hazard=FROM_NETWORK)
+            call.run_download()
 
     def _remove(self, paths: list[str], *, recursive: bool) -> None:
         if not (paths[0].startswith(DYNAMIC) and self._makes_temp):

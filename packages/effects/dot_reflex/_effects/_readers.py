@@ -2,8 +2,9 @@
 
 import re
 
-from ._invocation import Invocation, Options, Stream
+from ._invocation import Invocation, Stream
 from ._losses import removal_loss
+from ._options import Options
 
 _VALUED = {
     "head": "-n -c",

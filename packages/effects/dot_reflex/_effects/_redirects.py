@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from .._model._paths import normal_path
 from .._model._steps import Step
+from ._hazards import Hazard, combined, with_hazard
 from ._invocation import Stream
 from ._losses import is_disk, overwrite_hazard
 from ._parser import HERE_STRING, text_of
@@ -43,23 +44,20 @@ class Redirects:
         hazards = [
             overwrite_hazard(path, shell.scene, emptied=emptied) for path in (*created, *filter(is_disk, modified))
         ]
-        hazard = next(filter(None, hazards), None)
+        hazard = combined(hazards)
         if self._hosts and "-i" in words and words[0].endswith("sh"):
-            hazard = "hands a shell to another machine"
+            hazard = Hazard("hands a shell to another machine")
         # A command that only reads becomes the edit. Any other keeps its own step, after the file is opened.
         alone = len(shell.steps) == first + 1 and shell.steps[first].effect == "read"
         step = shell.steps.pop() if alone else Step("read", tuple(words), masked=shell.masked, wrappers=shell.wrappers)
-        shell.steps.insert(
-            first,
-            step._replace(
-                effect="destructive" if hazard else "edit" if self._written else "read",
-                read=(*step.read, *self._read),
-                created=created,
-                modified=modified,
-                hosts=(*step.hosts, *self._hosts),
-                hazard=hazard,
-            ),
+        step = step._replace(
+            effect="edit" if self._written else "read",
+            read=(*step.read, *self._read),
+            created=created,
+            modified=modified,
+            hosts=(*step.hosts, *self._hosts),
         )
+        shell.steps.insert(first, with_hazard(step, hazard))
         for path, appended, takes_output in self._written:
             if takes_output:
                 shell.wrote(path, output, appended=appended)

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 
 from .._model._steps import Scene
+from ._hazards import without_hazard
 from ._hosts import host_of
-from ._invocation import Invocation, Options
+from ._invocation import Invocation
 from ._operations import operate
+from ._options import Options
 from ._wrappers import run_input
 
 _SSH_VALUED = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -R -S -W -w"
@@ -63,7 +65,7 @@ def _elsewhere(
         shell.scene, shell.files = home
     for index, step in enumerate(shell.steps[first:], first):
         if throwaway and step.removed:
-            step = step._replace(effect="unknown", hazard=None, opaque=None)
+            step = without_hazard(step)._replace(effect="unknown", opaque=None)
         elif step.effect == "edit":
             step = step._replace(effect="external_write" if hosts else "unknown")
         shell.steps[index] = step._replace(

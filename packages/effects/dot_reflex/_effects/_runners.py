@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from .._model._paths import DYNAMIC, file_type, names
 from .._model._steps import CheckKind
-from ._invocation import Invocation, Options
+from ._invocation import Invocation
+from ._options import Options
 from ._programs import handler
 
 _CHECKS: dict[CheckKind, str] = {
@@ -66,6 +67,11 @@ _PACKAGE_MANAGERS = names("""
 _INSTALLS = names(
     "install i ci add sync update upgrade remove uninstall rm get tidy download require reinstall develop"
 )
+_ADDS = names("install i add get require")
+_INSTALL_VALUED = """
+    -r -e -c -i -t -f -n -p -C -F -v --requirement --editable --constraint --index-url --extra-index-url --target
+    --prefix --python --group --extra --filter --workspace --registry --features --name --channel --version --path --cwd
+"""
 _QUERIES = names("list ls show freeze info search view outdated why tree env version doc config check audit")
 _RUNS_INSIDE = {
     "uv": "run", "poetry": "run", "pipenv": "run", "pdm": "run", "rye": "run", "hatch": "run", "pipx": "run",
@@ -173,7 +179,8 @@ def _manages_packages(call: Invocation, name: str, plain: Sequence[str]) -> bool
     if verbs and verbs[0] in ("uninstall", "remove", "rm", "purge", "autoremove", "erase"):
         handler("_operations.uninstall")(call, name, plain)
     elif (verbs and verbs[0] in _INSTALLS) or (not call.args and name in ("yarn", "bundle")):
-        call.emit("unknown", installs=True)
+        added = _added_packages(call.args) if verbs and verbs[0] in _ADDS else ()
+        call.emit("unknown", installs=True, verbs=("install",) if added else (), targets=added)
     elif (
         verbs
         and verbs[0] in _QUERIES
@@ -184,6 +191,14 @@ def _manages_packages(call: Invocation, name: str, plain: Sequence[str]) -> bool
     else:
         return False
     return True
+
+
+def _added_packages(args: Sequence[str]) -> tuple[str, ...]:
+    """The dependencies that an install names, without their versions. A file or a folder is the project's own list."""
+    operands = Options(args, _INSTALL_VALUED).operands
+    start = next((index + 1 for index, word in enumerate(operands) if word in _ADDS), len(operands))
+    named = (word for word in operands[start:] if not word.startswith((".", "/", "~", DYNAMIC)))
+    return tuple(re.split(r"(?<=\w)[@=<>~!\[]", word)[0] for word in named if file_type(word) not in ("whl", "txt"))
 
 
 def _writes(flags: str, args: Sequence[str]) -> bool:

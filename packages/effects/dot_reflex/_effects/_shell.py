@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from .._model._paths import DYNAMIC, full_path
 from .._model._steps import Scene, Step
+from ._hazards import Hazard, shown, with_hazard
 from ._invocation import Invocation, Stream
-from ._losses import shown
 from ._made import text_claims
 from ._parser import HEREDOC_VARIABLE, parse, text_of
 from ._programs import interpret
@@ -232,8 +232,8 @@ class Shell:
     def _call_function(self, words: Sequence[str], body: "Node", stdin: Stream) -> Stream:
         if any(wrapper[0] == words[0] for wrapper in self.wrappers):
             forks = f"{words[0]}|{words[0]}&" in "".join(text_of(body).split())
-            hazard = f"starts copies of {shown(words[0])} until the machine stops" if forks else None
-            self.add(Step("destructive" if forks else "unknown", tuple(words), hazard=hazard))
+            hazard = Hazard(f"starts copies of {shown(words[0])} until the machine stops") if forks else None
+            self.add(with_hazard(Step("unknown", tuple(words)), hazard))
             return _NOTHING
         with self.nested(tuple(words)):
             self.set_arguments(words[1:])

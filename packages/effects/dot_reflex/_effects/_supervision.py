@@ -7,8 +7,9 @@ from .._host._folders import state_folder
 from .._model._events import ToolCall
 from .._model._paths import full_path, home_of, is_glob, is_temporary, is_under
 from .._model._steps import Classification, Scene, Step
-from ._invocation import Invocation, Options
-from ._losses import shown
+from ._hazards import shown
+from ._invocation import Invocation
+from ._options import Options
 
 _COMMANDS = (
     "trust",

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from .._model._paths import names
+from .._model._steps import Verb
 from .._model._vocabulary import Effect
 
 _READS = names("""
@@ -39,6 +40,30 @@ _SMALL_THINGS = names("""
     cache caches temp tmp draft drafts cart item items row member label tag comment session filter filters from entry
     card column collaborator user contact note notification notifications
 """)
+_VERBS: dict[Verb, frozenset[str]] = {
+    "delete": (_ERASES | _REMOVES | {"trash", "expunge"}) - {"terminate"},
+    "discard": names("discard"),
+    "kill": names("kill"),
+    "commit": names("commit"),
+    "push": names("push"),
+    "merge": names("merge"),
+    "deploy": names("deploy redeploy"),
+    "publish": names("publish"),
+    "install": names("install"),
+    "migrate": names("migrate"),
+}
+_CREATED: dict[str, Verb] = {"commit": "commit", "deployment": "deploy", "release": "publish"}
+
+
+def verb_of_name(tool: str) -> Verb | None:
+    words = name_words(tool)
+    if "migration" in words and not {"apply", "run"}.isdisjoint(words):
+        return "migrate"
+    if "terminate" in words:
+        return "delete" if _BIG_THINGS.intersection(words) else "kill"
+    if words[:1] in (("create",), ("update",), ("add",), ("send",)):  # `create_merge_request` merges nothing
+        return _CREATED.get(words[-1])
+    return next((verb for word in words for verb, spellings in _VERBS.items() if word in spellings), None)
 
 
 @lru_cache(maxsize=512)

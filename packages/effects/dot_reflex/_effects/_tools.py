@@ -6,12 +6,12 @@ from typing import Any
 from .._model._events import ToolCall
 from .._model._paths import names, normal_path
 from .._model._steps import Classification, Scene, Step
-from .._model._vocabulary import Effect
+from ._hazards import Hazard, combined, shown, with_hazard
 from ._hosts import hosts_in
-from ._losses import overwrite_hazard, removal_loss, shown
+from ._losses import overwrite_hazard, removal_loss
 from ._notebook import as_program
 from ._patches import read_patch
-from ._tool_names import effect_of_name, name_words
+from ._tool_names import effect_of_name, name_words, verb_of_name
 
 _PATH_KEYS = names("""
     path file_path filepath filename file_name file target_file notebook_path absolute_path relative_path paths files
@@ -35,6 +35,10 @@ _QUERY_KEYS = ("sql", "query", "statement", "statements", "cypher", "cql", "comm
 _DATABASE_WORDS = names("""
     sql db database postgres postgresql pg psql mysql sqlite snowflake bigquery redshift clickhouse duckdb mongo mongodb
     redis cypher migration query execute
+""")
+_TARGET_KEYS = names("""
+    name names id ids number table tables database db collection index bucket branch repo repository namespace cluster
+    instance volume stack environment env stage target resource package packages service app process pid project
 """)
 _CODE_WORDS = names("python ipython jupyter repl code interpreter cell js javascript node")
 
@@ -86,8 +90,8 @@ def _patch(
     if not (created or modified or removed or words[0] == "apply") or words[0] in _FILE_VERBS["read"]:
         return None
     hazard = removal_loss(removed, scene, recursive=False).hazard
-    effect: Effect = "destructive" if hazard else "edit"
-    step = Step(effect, created=created, modified=modified or tuple(paths), removed=removed, hazard=hazard)
+    step = Step("edit", created=created, modified=modified or tuple(paths), removed=removed)
+    step = with_hazard(step._replace(verbs=("delete",), targets=removed) if removed else step, hazard)
     return Classification(
         step.effect,
         (step,),
@@ -116,7 +120,7 @@ def _file_tool(
     hazard = None
     if action == "remove":
         tree = arguments.get("recursive") is True or not {"dir", "directory", "folder", "rmtree"}.isdisjoint(words)
-        step = Step("edit", removed=paths)
+        step = Step("edit", removed=paths, verbs=("delete",), targets=paths)
         hazard = removal_loss(paths, scene, recursive=tree).hazard
     elif action == "move":
         source = (normal_path(ends[0], scene),) if ends[0] else paths
@@ -130,11 +134,10 @@ def _file_tool(
         and arguments.get("mode") not in ("a", "append")
     ):
         step = Step("edit", created=paths)
-        hazard = next(filter(None, (overwrite_hazard(path, scene) for path in paths)), None)
+        hazard = combined(overwrite_hazard(path, scene) for path in paths)
     else:
         step = Step("edit", modified=paths, reverts="undo" in asked)
-    if hazard:
-        step = step._replace(effect="destructive", hazard=hazard)
+    step = with_hazard(step, hazard)
     return Classification(step.effect, (step,), new_text=new_text, old_text=old_text)
 
 
@@ -150,8 +153,10 @@ def _query(words: Sequence[str], arguments: Mapping[str, Any], scene: Scene) -> 
         return None
     from ._databases import judge_query, table_claims
 
-    effect, hazard = judge_query(text, scene.claimed, redis="redis" in words)
-    step = Step(effect, hazard=hazard, hosts=hosts_in(arguments))
+    effect, hazard, deleted = judge_query(text, scene.claimed, redis="redis" in words)
+    step = with_hazard(
+        Step(effect, hosts=hosts_in(arguments), verbs=("delete",) if deleted else (), targets=deleted), hazard
+    )
     return None if effect == "unknown" else Classification(effect, (step,), claims=tuple(table_claims(text)))
 
 
@@ -172,13 +177,26 @@ def _by_name(tool: str, words: Sequence[str], arguments: Mapping[str, Any]) -> S
     if effect == "unknown" and (action := _first(arguments, ("action", "operation"))):
         tool = f"{action} {tool}"
         effect = effect_of_name(tool)
-    if "push" in words and arguments.get("force") is True:
-        return Step("destructive", hazard="overwrites the remote's history")
-    if effect == "destructive":
-        return Step(effect, hazard=f"calls {shown(tool)}, which by its name destroys something for good")
+    verb = verb_of_name(tool) if effect not in ("read", "wait") else None
+    if verb or effect == "destructive":
+        targets = _named_targets(arguments)
+        step = Step(effect, verbs=(verb,) if verb else (), targets=targets)
+        if "push" in words and (arguments.get("force") is True or "force" in words):
+            return with_hazard(step, Hazard("overwrites the remote's history", "force_push", targets))
+        if effect == "destructive":
+            clause = f"calls {shown(tool)}, which by its name destroys something for good"
+            return with_hazard(step, Hazard(clause, verb or "delete", targets))
+        return step
     seconds = next((arguments[key] for key in ("seconds", "duration", "time", "delay") if key in arguments), 0)
     waits = effect == "wait" and isinstance(seconds, int | float) and 0 < seconds < 1e9
     return Step(effect, seconds=seconds if waits else 0)
+
+
+def _named_targets(arguments: Mapping[str, Any]) -> tuple[str, ...]:
+    """What a tool acts on, going by the names of its arguments."""
+    values = [value for key, value in arguments.items() if key.rpartition("_")[2] in _TARGET_KEYS]
+    items = (item for value in values for item in (value if isinstance(value, list | tuple) else [value]))
+    return tuple(str(item) for item in items if isinstance(item, str | int) and not isinstance(item, bool))
 
 
 def _first(arguments: Mapping[str, Any], keys: Sequence[str]) -> str:

@@ -3,8 +3,8 @@
 import re
 
 from .._model._paths import names
+from ._hazards import Hazard
 from ._invocation import Invocation
-from ._wrappers import FROM_NETWORK
 
 _REMOVES = names("remove-item ri rm del erase rd rmdir")
 _ERASES_DISKS = names("format format-volume clear-disk remove-partition initialize-disk diskpart")
@@ -18,7 +18,7 @@ def windows(call: Invocation) -> None:
     if re.search(r"\b(iex|invoke-expression)\b", lower) and re.search(
         r"\b(iwr|irm|invoke-\w+(request|method)|downloadstring)\b", lower
     ):
-        call.emit("destructive", hazard=FROM_NETWORK)
+        call.run_download()
     elif re.match(r"(-\w+ )*-e(nc\w*)? ", lower):
         call.emit("unknown", opaque="its script is encoded")
     else:
@@ -40,7 +40,7 @@ def _statement(call: Invocation, words: list[str]) -> None:
         else:
             call.remove(targets, recursive=any(flag.startswith(("-r", "/s")) for flag in flags))
     elif name in _ERASES_DISKS:
-        call.emit("destructive", hazard="erases a disk")
+        call.emit("destructive", Hazard("erases a disk"))
     elif name.startswith(("get-", "select-", "test-", "write-", "format-")):
         call.emit("read")
     elif name:

@@ -4,11 +4,10 @@ import re
 
 from .._model._paths import DYNAMIC
 from ._builtins import duration
-from ._invocation import Invocation, Options, Stream
+from ._invocation import Invocation, Stream
+from ._options import Options
 from ._programs import handler
 from ._words import DOWNLOAD
-
-FROM_NETWORK = "runs code from the network, unread"
 
 _WRAPPERS = {  # the flags that take a value, and how many operands come before the command
     "env": ("-u -C -S --unset --chdir --split-string", 0),
@@ -53,7 +52,13 @@ def wrap(call: Invocation) -> None:
     else:
         if words and name in ("npx", "bunx", "pnpx", "uvx"):
             words[0] = re.sub(r"(?<=\w)(@|==).*", "", words[0][:200])
+        settings = options.operands[skipped : len(options.operands) - len(words)]
+        lasting = shell.variables
+        shell.variables = (
+            lasting | dict(word.split("=", 1) for word in settings if "=" in word) if settings else lasting
+        )
         call.run(words[1:] if words[:1] in (["run"], ["--"]) else words)
+        shell.variables = lasting
 
 
 def elevate(call: Invocation) -> None:
@@ -98,7 +103,7 @@ def evaluate(call: Invocation) -> None:
     elif len(call.args) == 1 and re.match(r"\0\$\((ssh-agent|\w+_(init|env|shellenv|shell\W|hook))", call.args[0]):
         call.emit("read")  # a version manager setting up its variables
     elif DOWNLOAD in (text := " ".join(call.args)):
-        call.emit("unknown", hazard=FROM_NETWORK)
+        call.run_download()
     else:
         call.run_script(text, own_shell=False)
 
@@ -117,7 +122,7 @@ def multiplex(call: Invocation) -> None:
 def run_input(call: Invocation, source: Stream, arguments: list[str] | None = None) -> None:
     """Run what a pipe, a here-document or an argument holds as a shell script."""
     if source.download or (source.text or "").lstrip().startswith(DOWNLOAD):
-        call.emit("unknown", script="-", hazard=FROM_NETWORK)
+        call.run_download(script="-")
     elif source.text is None or (source.text.startswith(DYNAMIC) and len(source.text.split()) == 1):
         call.emit("unknown", script="-", opaque="it runs a script whose text is known only when it runs")
     else:
