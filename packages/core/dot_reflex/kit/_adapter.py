@@ -1,0 +1,101 @@
+"""Finding a conversation's run again: in the next hook, in the next turn, or in another process."""
+
+import logging
+import threading
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import Any, Self
+from weakref import WeakValueDictionary
+
+from .. import ReflexError, Run, Supervisor
+from ._conversation import CALLER, Conversation
+from ._flows import either, off_loop
+from ._framework import check_type
+from ._remembering import Recent, checked
+
+_KEPT = 256  # runs held in memory after their last use
+_log = logging.getLogger("dot_reflex")
+
+
+class Adapter:
+    """The conversations of one supervised agent. Make one in `supervise()`.
+
+    `model` is the framework's class of models, which each alternate must be unless it is a name. `unable` names the
+    directives, of "switch" and "pause", that the framework cannot carry out.
+    """
+
+    def __init__(self, supervisor: Supervisor | None, *, model: type = object, unable: Collection[str] = ()) -> None:
+        check_type(supervisor, Supervisor | None, "the second argument of supervise() must be a Supervisor")
+        self.chosen = supervisor  # None if the user left it to the defaults
+        self.supervisor = supervisor or Supervisor()
+        self.settings = self.supervisor.settings
+        self.pauses = self.settings.ask == "pause" and "pause" not in unable
+        self._unable = unable
+        self._open: dict[str, Conversation] = {}
+        self._closing: dict[str, Conversation] = {}  # newer in memory than in the store
+        self._recent: Recent[str, Conversation] = Recent(_KEPT)
+        self._known: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
+        self._lock = threading.Lock()
+        for alternate in self.settings.models:
+            check_type(alternate, (str, model), f"an alternate model must be a name or a {model.__name__}")
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # frameworks copy agents, and the copies' runs are still this agent's
+
+    def start(self, *, unable: Collection[str] = (), **options: Any) -> Conversation:
+        """A new run, with the options of `Supervisor.start`. Inside a supervised tool it is a child of that run."""
+        options["parent"] = options.get("parent") or CALLER.get()
+        return self._hold(Conversation(self.supervisor.start(unable=sorted({*self._unable, *unable}), **options)))
+
+    async def open(self, saved: str | Mapping[str, Any] | None, **options: Any) -> Conversation:
+        """The run that an id or a snapshot names, or else a new one. Cheap while the run is open."""
+        if not saved:
+            return self.start(**options)
+        run_id = saved if isinstance(saved, str) else str(checked(saved, ["run"])["run"])
+        if conversation := self._open.get(run_id) or self._closing.get(run_id):
+            return self._hold(conversation)
+        earlier = self._known.get(run_id)
+        try:  # the store comes before memory, since another process may have taken the turns between
+            run = await either(self.supervisor.resume, self.supervisor.aresume, run_id)
+        except ReflexError as error:
+            if earlier:
+                return self._hold(earlier)
+            _log.warning("run %s could not be loaded (%s), so a new run supervises the rest", run_id, error)
+            return self.start(**options)
+        remembered = earlier.snapshot() if earlier else None
+        return self._hold(Conversation(run, remembered if isinstance(saved, str) else saved))
+
+    async def close(self, conversation: Conversation) -> None:
+        """Call whenever the framework hands control back: on an answer, a pause or an exception."""
+        run = conversation.run
+        with self._lock:
+            self._closing[run.id] = conversation
+            self._open.pop(run.id, None)
+            self._recent.put(run.id, conversation)
+        await off_loop(partial(self._store, run, ends=True))
+
+    async def save(self, conversation: Conversation) -> None:
+        """Store a run in mid-turn. It still counts as at work in the workspace."""
+        await off_loop(partial(self._store, conversation.run, ends=False))
+
+    def run(self, run_id: str) -> Run:
+        """For `run_of`, where the native result holds only the id."""
+        conversation = self._known.get(run_id)
+        return conversation.run if conversation else self.supervisor.resume(run_id)
+
+    def _store(self, run: Run, ends: bool) -> None:
+        try:
+            if ends:
+                run.close()
+            else:
+                run.save()
+        except ReflexError as error:  # a store that fails must not cost the user the agent's answer
+            _log.warning("run %s could not be saved: %s", run.id, error)
+        finally:
+            if ends:
+                self._closing.pop(run.id, None)
+
+    def _hold(self, conversation: Conversation) -> Conversation:
+        with self._lock:
+            held = self._known[conversation.run.id] = self._open.setdefault(conversation.run.id, conversation)
+        return held
