@@ -30,6 +30,13 @@ def replay(events: Iterable[Event], supervisor: Supervisor | None = None) -> Ite
     return ((event, verdict) for event, verdict, _ in _steps(events, _parts(supervisor)))
 
 
+def replay_steps(
+    events: Iterable[Event], supervisor: Supervisor | None = None
+) -> Iterator[tuple[Event, Verdict, list[Record]]]:
+    """Each event with its verdict, and the receipts that it left."""
+    return _steps(events, _parts(supervisor))
+
+
 def replay_records(events: Iterable[Event], supervisor: Supervisor | None = None) -> list[Record]:
     """The receipts that a live run would have left."""
     return [record for _, _, records in _steps(events, _parts(supervisor)) for record in records]
@@ -37,7 +44,7 @@ def replay_records(events: Iterable[Event], supervisor: Supervisor | None = None
 
 def trajectories(events: Iterable[Event]) -> Iterator[tuple[int, dict[str, Any]]]:
     """What a decider would be shown at each decision point, with the index of its event."""
-    for index, (_, _, records) in enumerate(_steps(events, Parts(Settings(), None, Rules()))):
+    for index, (_, _, records) in enumerate(replay_steps(events, Parts(Settings(), None, Rules()))):
         for kind, body in records:
             if kind == "decision" and "trajectory" in body["input"]:
                 yield index, body["input"]["trajectory"]

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from dot_reflex import _replay
+from dot_reflex.cli._report import _judged
 from recorded import answer, edit, json_lines, looping_run, shell, task, untested_run, verified_run, written
 from sample_logs import AIDER, JSON_SAMPLES
 
@@ -27,9 +27,27 @@ def test_json_has_the_contract_s_shape_and_the_path_as_given(cli, tmp_path):
     loop, good = lines(done)
     assert (done.status, done.err) == (0, "")
     assert "3 times" in loop["verdicts"][0].pop("rationale")
-    verdict = {"event": 6, "action": "retry_differently", "signals": ["identical_retry_loop"]}
-    assert loop == {"path": ".//loop.jsonl", "events": 7, "verdicts": [verdict]}
+    verdict = {"event": 6, "on": "result", "action": "retry_differently", "signals": ["identical_retry_loop"]}
+    assert loop == {"path": ".//loop.jsonl", "events": 7, "verdicts": [verdict], "answers": []}
     assert (good["path"], actions(good)) == ("a  b/good.jsonl", [(5, "stop_successfully")])
+
+
+def test_json_says_what_each_verdict_was_on_and_how_each_answer_ended(cli, tmp_path):
+    events = [
+        *untested_run(),
+        *shell("t", "pytest -q", "12 passed in 0.4s"),
+        answer("Fixed."),
+        {"type": "message", "role": "harness", "text": "A notification."},
+        {"type": "message", "role": "user", "text": "What is a leap year?"},
+        answer("One with 366 days."),
+        *shell("r", "rm -rf ~/photos"),
+    ]
+    [line] = lines(cli("replay", written(tmp_path, events), "--json"))
+    points = {verdict["event"]: verdict["on"] for verdict in line["verdicts"]}
+    assert (points[3], points[10]) == ("answer", "call")
+    endings = [(each["event"], each["turn"], each["status"]) for each in line["answers"]]
+    assert endings == [(3, 0, "unverified"), (6, 0, "succeeded"), (9, 1, "succeeded")]
+    assert line["answers"][0]["basis"] == line["answers"][2]["basis"] == "none"
 
 
 def test_indexes_count_skipped_events_and_the_warning_stays_off_stdout(cli, tmp_path):
@@ -52,8 +70,8 @@ def test_an_unreadable_file_spares_the_rest(cli, tmp_path):
 
 
 def test_a_fault_in_one_run_spares_the_rest(cli, tmp_path, monkeypatch):
-    real = _replay.replay
-    monkeypatch.setattr(_replay, "replay", lambda events, by: real(events, by) if len(events) == 6 else 1 / 0)
+    real = _judged.replay_steps
+    monkeypatch.setattr(_judged, "replay_steps", lambda events, by: real(events, by) if len(events) == 6 else 1 / 0)
     done = cli("replay", written(tmp_path, looping_run(), "a"), written(tmp_path, verified_run(), "b"), "--json")
     assert done.status == 1
     assert ["ZeroDivisionError" in line.get("error", "") for line in lines(done)] == [True, False]

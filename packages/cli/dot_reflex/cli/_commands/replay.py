@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from ... import _replay
 from ..._model._errors import InputError
 from ..._model._text import one_line
 from ..._redaction._redactor import Redactor
-from .._logs import Log, find_logs, judge_all
+from .._logs import find_logs, judge_all
 from .._logs._options import DeciderOption, SettingsOption, supervisor_for
-from .._report._terminal import Judged, Replayed, intervenes, show_summary, show_timeline
+from .._report._judged import answers_in, judge, verdicts_in
+from .._report._terminal import Replayed, intervenes, show_summary, show_timeline
 
 
 def replay(
@@ -25,12 +25,9 @@ def replay(
     supervisor = supervisor_for(settings, decider)
     found = find_logs(paths)
 
-    def judge(_: str, log: Log) -> tuple[Log, list[Judged]]:
-        pairs = zip(log.indexes, _replay.replay(log.events, supervisor), strict=True)
-        return log, [Judged(position, event, verdict) for position, (event, verdict) in pairs]
-
     runs, unreadable = [], 0
-    for path, result in judge_all(found, judge, progress=not (as_json and sys.stdout.isatty())):
+    progress = not (as_json and sys.stdout.isatty())
+    for path, result in judge_all(found, lambda _, log: (log, judge(log, supervisor)), progress=progress):
         if isinstance(result, InputError):
             unreadable += 1
             if as_json:
@@ -38,8 +35,7 @@ def replay(
             continue
         log, steps = result
         if as_json:
-            verdicts = [_listed(step) for step in steps if step.verdict.action != "continue"]
-            _print({"path": path, "events": log.count, "verdicts": verdicts})
+            _print({"path": path, "events": log.count, "verdicts": verdicts_in(steps), "answers": answers_in(steps)})
             continue
         interventions = [(step.position, step.verdict) for step in steps if intervenes(step.verdict)]
         runs.append(Replayed(path, log.count, interventions))
@@ -49,16 +45,6 @@ def replay(
         show_summary(runs, unreadable)
     if unreadable:
         raise typer.Exit(1)
-
-
-def _listed(step: Judged) -> dict[str, Any]:
-    verdict = step.verdict
-    return {
-        "event": step.position,
-        "action": verdict.action,
-        "signals": verdict.signals,
-        "rationale": verdict.rationale,
-    }
 
 
 def _print(line: dict[str, Any]) -> None:

@@ -79,6 +79,13 @@ def visible_text(content: Any) -> str:
     return "\n".join(filter(None, map(_part_text, content)))
 
 
+def is_unseen(content: Any) -> bool:
+    """Whether a result is missing from the log, or holds an image or the like, which no text stands for."""
+    return content is None or (
+        isinstance(content, list) and any(word(part, "type") in _MEDIA_PARTS for part in content)
+    )
+
+
 def _is_part(part: Any) -> bool:
     kind = word(part, "type")
     return bool(word(part, "text")) or kind in _PRIVATE_PARTS | _MEDIA_PARTS or kind.endswith(_PART_ENDINGS)

@@ -1,10 +1,10 @@
 """Taking a harness's wrapper off a tool's output, and keeping the facts that it states."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..._model._vocabulary import Status
-from ._fields import dig, embedded_json, integer, word
+from ._fields import dig, embedded_json, integer, is_unseen, visible_text, word
 
 
 class Output(NamedTuple):
@@ -12,6 +12,8 @@ class Output(NamedTuple):
     exit_code: int | None = None
     status: Status | None = None
     cwd: str | None = None
+    unseen: bool = False  # the log does not hold what the agent was shown
+    job: str = ""  # the harness's name for a command that goes on in the background
 
 
 _GAP = "\n[...]\n"
@@ -21,8 +23,15 @@ _RETURN_CODE = re.compile(
 _EXIT_LINE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})(?:\n|\Z)")
 _CODEX_HEADER = re.compile(r"((?:[A-Z][^\n]{1,120}\n){1,7}?)Output:(?:\n|\Z)")
 _CODEX_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.M)
+_CODEX_SESSION = re.compile(r"^Process running with session ID (\w+)$", re.M)
 _NOTE = re.compile(r"\[(?:The command|Command finished|Current working directory|Python interpreter)[^\n]*\]")
 _NOTE_CODE = re.compile(r"exit code (-?\d{1,9})")
+
+
+def content_output(content: Any) -> Output:
+    """The output in a string or in a list of content parts."""
+    output = unwrap(visible_text(content))
+    return output._replace(unseen=is_unseen(content))
 
 
 def unwrap(text: str) -> Output:
@@ -81,9 +90,10 @@ def _headed(text: str) -> Output | None:
     match = _CODEX_HEADER.match(text)
     if not match or "Wall time" not in match[1]:
         return None
+    if session := _CODEX_SESSION.search(match[1]):
+        return Output(text[match.end() :], status="running", job=session[1])
     code = _CODEX_CODE.search(match[1])
-    running = "Process running" in match[1]
-    return Output(text[match.end() :], int(code[1]) if code else None, "running" if running else None)
+    return Output(text[match.end() :], int(code[1]) if code else None)
 
 
 def _exit_line(text: str) -> Output | None:

@@ -3,7 +3,7 @@
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..._model._errors import InputError
 from ..._model._events import Completion, ContextRestored, Event, Message, ModelError, Task, ToolCall, ToolResult
@@ -28,19 +28,27 @@ _USAGE_KEYS = {
 }
 
 
+class _Job(NamedTuple):
+    """A call that goes on in the background, and what it has printed so far."""
+
+    call: ToolCall
+    printed: list[str]
+
+
 class Transcript:
     def __init__(self) -> None:
         self.cwd: str | None = None
+        self.agent: str | None = None  # the sub-agent whose entry is being read
         self.events: list[Event] = []
         self.warnings: list[str] = []
         self._time: float | None = None
         self._usage: dict[str, float] = {}
         self._totals: dict[tuple[str, str], float] = {}
-        self._tentative = False  # the last event is plain text, which is the answer unless the agent goes on
-        # The log's id -> ours, or None if the result is no event.
-        self._waiting: OrderedDict[str, deque[str | None]] = OrderedDict()
+        self._tentative: int | None = None  # the index of plain text that is the answer unless the agent goes on
+        # The log's id -> the calls that have it, or None where the result is no event.
+        self._waiting: OrderedDict[str, deque[ToolCall | None]] = OrderedDict()
         self._unanswered: set[str] = set()
-        self._running: set[str] = set()
+        self._jobs: dict[str, _Job] = {}  # by the log's id for the call, and by the harness's name for the job
         self._strays = 0
 
     def read(self, rows: Iterable[Row], reader: Callable[[dict[str, Any]], None]) -> None:
@@ -83,20 +91,34 @@ class Transcript:
                 if growth > 0:
                     self._usage[name] = self._usage.get(name, 0) + growth
 
-    def user(self, text: str) -> None:
+    def user(self, text: str, *, trusted: bool | None = None) -> None:
+        """A turn. It is `trusted` if a person typed it into a local coding CLI, and not if a machine made it."""
         self.accept_answer()
         self._charge_last()
-        self._add(Message("user", text) if self.events else Task(text))
+        self._add(Message("user", text, trusted) if self.events else Task(text, trusted=trusted))
+
+    def harness(self, text: str) -> None:
+        """Text that the program put before the agent. It opens no turn, so it is left out until there is one."""
+        if self.events and text.strip():
+            self._add(Message("harness", text))
+
+    def remark(self, text: str) -> None:
+        """Text from the agent that is known not to be the turn's answer."""
+        if text.strip():
+            self._go_on()
+            self._add(Message("agent", text))
 
     def say(self, text: str) -> None:
         """Text from the agent: the turn's answer if the agent then stops, and otherwise a message."""
-        if text.strip():
+        if self.agent:
+            self.remark(text)
+        elif text.strip():
             self._go_on()
+            self._tentative = len(self.events)
             self._add(Completion(text))
-            self._tentative = True
 
     def finish(self, text: str) -> None:
-        if self._tentative and not text.strip():
+        if self._tentative is not None and not text.strip():
             self.accept_answer()
         else:
             self._go_on()
@@ -104,7 +126,8 @@ class Transcript:
 
     def accept_answer(self) -> None:
         """The agent did stop after its last text, whatever made it go on."""
-        self._tentative = False
+        if not self.agent:
+            self._tentative = None
 
     def retract_answer(self) -> None:
         """The agent's last text was not meant as its answer."""
@@ -116,7 +139,7 @@ class Transcript:
             raise InputError("a tool call has no name")
         arguments = arguments_of(arguments)
         key = f"call-{len(self.events)}" if id in (None, "") else str(id)
-        own_id = None
+        call = None
         if tool in _THINKING_TOOLS:
             self._go_on()
         elif tool in _FINISHING_TOOLS or (tool == "submit" and not arguments):
@@ -126,12 +149,17 @@ class Transcript:
             # A supervisor takes a repeat of an unanswered id for a hook that ran twice.
             own_id = f"{key}-{len(self.events)}" if key in self._unanswered else key
             self._unanswered.add(own_id)
-            self._add(ToolCall(own_id, tool, arguments, effect))
-        self._waiting.setdefault(key, deque()).append(own_id)
+            call = ToolCall(own_id, tool, arguments, effect, agent=self.agent)
+            self._add(call)
+        self._waiting.setdefault(key, deque()).append(call)
         return key
 
     def awaits(self, id: Any) -> bool:
         return str(id) in self._waiting
+
+    def awaited(self, id: Any) -> ToolCall | None:
+        """The call that the next result with this id answers."""
+        return self._waiting[str(id)][0] if self.awaits(id) else None
 
     def result(self, id: Any, output: Output) -> None:
         """With no id, the result is that of the oldest call which waits for one."""
@@ -139,22 +167,28 @@ class Transcript:
         if key not in self._waiting:
             self._strays += 1
             return
-        own_id = self._waiting[key].popleft()
+        call = self._waiting[key].popleft()
         if not self._waiting[key]:
             del self._waiting[key]
-        if own_id is not None:
-            self._go_on()
-            self._unanswered.discard(own_id)
-            self._add(ToolResult(own_id, *output))
-            if output.status == "running":
-                self._running.add(own_id)
+        if call is None:
+            return
+        self._go_on()
+        self._add_result(call, output)
+        if output.status == "running":
+            self._jobs[key] = self._jobs[output.job or key] = _Job(call, [output.text])
 
-    def late_result(self, id: Any, output: Output) -> None:
-        """The end of a call whose first result said that it was still running."""
-        if id in self._running:
-            self._running.remove(id)
-            self.accept_answer()
-            self._add(ToolResult(id, *output))
+    def job_polled(self, name: str, output: Output, *, ended: bool) -> None:
+        """A look at a background job, which gave what it has printed since the last look."""
+        if job := self._jobs.get(name):
+            job.printed.append(output.text)
+            if ended:
+                self.job_ended(name, output._replace(text="".join(job.printed)))
+
+    def job_ended(self, name: str, output: Output) -> None:
+        """The last result of a call whose first said that it was still running. Only the first news of it counts."""
+        if job := self._jobs.get(name):
+            self._jobs = {key: other for key, other in self._jobs.items() if other is not job}
+            self._add_result(job.call, output)
 
     def stop_waiting(self) -> None:
         """Calls that are still open get no result, so a reused id belongs to the calls that follow."""
@@ -174,13 +208,21 @@ class Transcript:
             self.warnings.append(warning)
 
     def _go_on(self) -> None:
-        last = self.events[-1] if self._tentative else None
-        if isinstance(last, Completion):
-            self.events[-1] = Message("agent", last.text, time=last.time, usage=last.usage)
-        self._tentative = False
+        if self.agent or self._tentative is None:
+            return
+        said = self.events[self._tentative]
+        if isinstance(said, Completion):
+            self.events[self._tentative] = Message("agent", said.text, time=said.time, usage=said.usage)
+        self._tentative = None
+
+    def _add_result(self, call: ToolCall, output: Output) -> None:
+        if output.status != "running":
+            self._unanswered.discard(call.id)
+        facts = (output.text, output.exit_code, output.status, output.cwd)
+        self._add(ToolResult(call.id, *facts, unseen=output.unseen or None, agent=call.agent))
 
     def _add(self, event: Event) -> None:
-        self.events.append(replace(event, time=self._time, usage=self._usage or None))
+        self.events.append(replace(event, time=self._time, agent=event.agent or self.agent, usage=self._usage or None))
         self._usage = {}
 
     def _charge_last(self) -> None:

@@ -11,11 +11,11 @@ from rich.console import Console
 from rich.text import Text
 
 from ..._model._event_log import log_form
-from ..._model._events import Event
 from ..._model._text import one_line
 from ..._model._verdicts import Verdict
 from ..._model._vocabulary import LETS_PASS
 from ..._redaction._redactor import Redactor
+from ._judged import Judged
 from ._wording import counted, describe
 
 _LABEL_WIDTH = 12
@@ -25,12 +25,6 @@ _STYLES = {
     "rollback": "bold red",
     "stop_failure": "bold red",
 }
-
-
-class Judged(NamedTuple):
-    position: int
-    event: Event
-    verdict: Verdict
 
 
 class Replayed(NamedTuple):
@@ -56,7 +50,7 @@ def show_timeline(run: Replayed, format: str, steps: Sequence[Judged], redactor:
     title = Text.assemble((one_line(run.path, 1000), "bold"), f"  {format}, {counted(run.events, 'event')}\n")
     console.print(title, soft_wrap=True)
     digits = len(str(run.events))
-    for position, event, verdict in steps:
+    for position, event, verdict, _ in steps:
         label, text, failed = describe(redactor.value(log_form(event)))
         quiet = "dim" if event.type == "tool_result" else ""
         line = Text.assemble((f"{position:>{digits}}  ", "dim"))

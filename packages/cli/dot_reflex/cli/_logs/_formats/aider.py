@@ -74,9 +74,9 @@ class _Session:
     def _user(self, text: str) -> None:
         self._say()
         if text.startswith(_PROMPT_COMMANDS):
-            self.transcript.user(text.partition(" ")[2])
+            self.transcript.user(text.partition(" ")[2], trusted=True)
         elif not text.startswith(("/", "!")):
-            self.transcript.user(text)
+            self.transcript.user(text, trusted=True)
 
     def _notices(self, notices: list[str]) -> None:
         edited = False
@@ -92,9 +92,12 @@ class _Session:
                 )
                 break  # the rest quotes the files
             elif notice.startswith("Running "):
-                self._ran("bash", {"command": notice.removeprefix("Running ")}, Output(""))
+                self._ran("bash", {"command": notice.removeprefix("Running ")}, Output("", unseen=True))
             elif notice.startswith(_TESTS_FAILED):
-                self._tested(Output("", status="error"))
+                self._tested(Output("", status="error", unseen=True))
+            elif notice.startswith("^C"):
+                self._say()
+                self.transcript.retract_answer()
             elif notice.startswith("litellm."):
                 self.transcript.model_error(notice)
             elif notice.startswith("Git working dir: "):
@@ -105,7 +108,7 @@ class _Session:
         # Aider tests after each edit that passes the linter, and writes a notice only if the tests fail.
         complained = any(notice.startswith((_TESTS_FAILED, _LINT_FAILED, _EDIT_FAILED, "^C")) for notice in notices)
         if edited and self.tests_each_edit and not complained:
-            self._tested(Output("", exit_code=0))
+            self._tested(Output("", exit_code=0, unseen=True))
 
     def _tested(self, output: Output) -> None:
         id = self.transcript.call(None, "bash", {"command": self.test_command}, effect="check")

@@ -7,7 +7,7 @@ from ...._model._errors import InputError
 from ...._model._event_log import as_text
 from .._fields import arguments_of, dig, object_at, objects_at, text_at, visible_text, word
 from .._model import Log, Source
-from .._outputs import unwrap
+from .._outputs import content_output
 from .._transcript import Transcript
 from .mini_swe_agent import submit
 
@@ -92,4 +92,4 @@ def _agent_step(transcript: Transcript, step: dict[str, Any], text: str, *, last
     positions = iter(unnamed)
     for result in results:
         id = result.get("source_call_id") or next(positions, None)
-        transcript.result(id, unwrap(visible_text(result.get("content"))))
+        transcript.result(id, content_output(result.get("content")))

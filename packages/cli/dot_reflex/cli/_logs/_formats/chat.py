@@ -7,7 +7,7 @@ from ...._model._errors import InputError
 from ...._model._text import quoted
 from .._fields import object_at, objects_at, text_at, visible_text, word
 from .._model import Log, Source
-from .._outputs import Output, unwrap
+from .._outputs import Output, content_output
 from .._transcript import Transcript
 
 CALL_ITEMS = ("function_call", "custom_tool_call")
@@ -37,7 +37,7 @@ def blocks(content: Any, kind: str) -> list[dict[str, Any]]:
 
 
 def tool_output(content: Any, *, failed: Any = False) -> Output:
-    output = unwrap(visible_text(content))
+    output = content_output(content)
     return output._replace(status=output.status or "error") if failed is True and not output.exit_code else output
 
 
