@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from .._model._errors import InputError
-from ..adapters._shared.support import declared_adapters, support_of
+from ..adapters._support import declared_adapters, support_of
 
 if TYPE_CHECKING:
     from .._flow._run import Run

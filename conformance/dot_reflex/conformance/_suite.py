@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar
 
-from ..adapters._shared.framework import needs_extra
-from ..adapters._shared.support import FEATURES
+from ..adapters._support import FEATURES
+from ..kit import needs_extra
 from ._driver import Driver
 from ._faults import faults, faults_under_limits
 from ._play import play

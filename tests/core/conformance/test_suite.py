@@ -12,7 +12,7 @@ import yaml
 
 from dot_reflex import Completion, Message, ToolCall, ToolResult, Verdict
 from dot_reflex._model._vocabulary import ACTIONS, DIRECTIVES
-from dot_reflex.adapters._shared.support import FEATURES, declared_adapters, support_of
+from dot_reflex.adapters._support import FEATURES, declared_adapters, support_of
 from dot_reflex.conformance import AdapterSuite
 from dot_reflex.conformance._drivers.plain_loop import PlainLoopDriver
 from dot_reflex.conformance._scenario import load_scenarios

@@ -16,9 +16,9 @@ from aider import models, run_cmd  # type: ignore[import-untyped]
 from aider.coders import WholeFileCoder, base_coder  # type: ignore[import-untyped]
 from aider.io import InputOutput  # type: ignore[import-untyped]
 
-from ...adapters._shared.events import result_event
 from ...adapters.aider import run_of, supervise
 from ...adapters.aider._session import Ran, session_of
+from ...kit import result_event
 from .._driver import Driver, Reply, Stage
 from .._scenario import PRIMARY
 

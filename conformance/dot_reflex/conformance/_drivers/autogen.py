@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from ...adapters._shared.framework import needs_extra
 from ...adapters.autogen import run_of, supervise  # first, so that a missing framework names its extra
+from ...kit import needs_extra
 
 # isort: split
 with needs_extra("autogen"):

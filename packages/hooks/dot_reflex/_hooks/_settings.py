@@ -10,7 +10,7 @@ from .._host._settings._trust import has_trust, split_by_trust
 from .._model._decoding import decode
 from .._model._errors import InputError, ReflexError
 from .._model._settings import Settings
-from ..adapters._shared.support import asked_for
+from ..adapters._support import asked_for
 
 _IN_VAIN = {
     "switch": "models is set, but a hook cannot switch models",

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..._model._event_log import as_text
 from ..._model._events import ToolCall
-from .._shared.events import as_exit_code, call_event
+from ...kit import as_exit_code, call_event
 from .model import Payload
 
 _BULK = ("originalFile", "base64")  # the program's own copies, which the model is not shown as text

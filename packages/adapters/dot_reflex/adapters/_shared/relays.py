@@ -10,9 +10,9 @@ from weakref import WeakValueDictionary
 from ..._flow._run import Run
 from ..._model._errors import InputError, ReflexError
 from ..._supervisor import Supervisor
+from .._support import asked_for, support_of
 from .recent import Recent
 from .relay import Relay
-from .support import asked_for, support_of
 
 _KEPT = 256  # runs held in memory after their last use
 _log = logging.getLogger("dot_reflex")

@@ -4,9 +4,9 @@ from typing import Any
 
 from ..._model._events import ToolCall, ToolResult
 from ..._model._vocabulary import Status
+from ...kit import call_event
 from .._hook_protocol.fields import exit_code_at, output_of, table_at, text_at
 from .._hook_protocol.model import Hook, Kind, Payload, Reply
-from .._shared.events import call_event
 
 __all__: list[str] = []
 

@@ -19,7 +19,7 @@ from ..._model._contracts import check_decision
 from ..._model._errors import InputError, ReflexError
 from ..._stores._database import transact
 from ..._wiring import open_store
-from ...adapters._shared.support import declared_adapters, support_of
+from ...adapters._support import declared_adapters, support_of
 from ...client._factory import from_settings
 from ._finding import Finding
 

@@ -1,14 +1,13 @@
-"""What each adapter can do. One TOML file each in `_support/` feeds the warnings, the suite and the docs."""
+"""What each adapter can do. One TOML file each feeds the warnings, the suite and the docs."""
 
 import os
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from ..._model._errors import InputError
-from ..._model._settings import Settings
+from ... import InputError
 
-_FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "_support")
+_FOLDER = os.path.dirname(__file__)
 
 # An adapter has every feature but those that it declares as limits.
 FEATURES = {
@@ -38,7 +37,7 @@ class Support(NamedTuple):
     notes: Sequence[str] = ()  # limits that no scenario covers
 
 
-def asked_for(settings: Settings) -> set[str]:
+def asked_for(settings: Any) -> set[str]:
     """The features that these settings rely on."""
     asked = {
         "switch": settings.models,
