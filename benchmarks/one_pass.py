@@ -16,7 +16,8 @@ import torch
 from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer, Qwen3Config
 
-from dot_reflex.client._prompt import DEFAULT_OPENING, SAMPLE_TRAJECTORY, from_probabilities, load_template
+from dot_reflex.client._prompt import DEFAULT_OPENING, SAMPLE_TRAJECTORY, load_template
+from dot_reflex.client._replies import from_probabilities
 from dot_reflex.server._action_tree import action_tree
 from dot_reflex.server._scheduler import Scheduler
 from dot_reflex.server._torch._engine import TorchEngine

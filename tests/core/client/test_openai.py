@@ -7,6 +7,7 @@ from decider_servers import TRAJECTORY, decision, http, scripted
 from dot_reflex import InputError
 from dot_reflex.client import DeciderUnavailable, OpenAIDecider
 
+NOT_FOUND = http(404, b"404 page not found")
 OPENING = '{"action":"'
 WORDS = '","rationale":"Nothing ran.","confidence":0.5,"recovery_instructions":"Run the tests."}\nRecord:'
 
@@ -21,11 +22,15 @@ def llama_cpp(tokens):
     }
 
 
-def model(next_tokens, shape=vllm, words=WORDS):
+def model(next_tokens, shape=vllm, words=WORDS, most=20):
     """A completions server whose next token depends on what follows the opening."""
 
     def reply(handler):
+        if "prompt" not in handler.body:
+            return NOT_FOUND
         _, opened, start = handler.body["prompt"].rpartition("Answer:" + OPENING)
+        if handler.body.get("logprobs", 0) > most:
+            return http(400, {"error": {"message": f"Cannot request more than {most} logprobs."}})
         if "logprobs" in handler.body:
             choice = {"text": "", "logprobs": shape(next_tokens[start])}
         else:
@@ -87,7 +92,6 @@ def test_a_model_that_names_no_action_is_invalid():
 @pytest.mark.parametrize(
     ("reply", "problem"),
     [
-        (http(200, {"choices": [{"text": "verify"}]}), "one_pass = false"),
         (http(200, {"choices": []}), "other than a completion"),
         (http(200, {"choices": [{"logprobs": {"top_logprobs": [{"continue": 1e308}]}}]}), "other than a completion"),
         (http(200, b"nonsense"), "other than a completion"),
@@ -121,3 +125,60 @@ def test_an_oversized_prompt_is_refused_not_sent():
     with scripted(http(500, {})) as server, pytest.raises(InputError, match="2,048"):
         OpenAIDecider(server.url, "reflex").predict(TRAJECTORY | {"current_state": "1" * 3000})
     assert server.requests == []
+
+
+def completion(text, **more):
+    return http(200, {"choices": [{"text": text, **more}]})
+
+
+def test_one_pass_makes_do_with_five_log_probabilities(caplog):
+    with scripted(model({"": {"continue": 0.9}}, most=5)) as server:
+        decider = OpenAIDecider(server.url, "reflex")
+        answers = [decider.predict(TRAJECTORY) for _ in range(2)]
+    assert [(answer["action"], answer["mode"]) for answer in answers] == [("continue", "one_pass")] * 2
+    assert [request["body"].get("logprobs") for request in server.requests] == [None, 20, 5, 5]
+    assert len(caplog.records) == 1 and "logprobs" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "to_logprobs",
+    [completion("{"), completion("{", logprobs=llama_cpp({"{": 0.9, "```": 0.1})), http(400, b"no logprobs here")],
+    ids=["ignored", "the reply starts anew", "refused"],
+)
+@pytest.mark.parametrize("options", [{}, {"api": "completions", "one_pass": True}])
+def test_a_server_without_usable_log_probabilities_generates_and_says_so(caplog, to_logprobs, options):
+    def reply(handler):
+        return to_logprobs if "logprobs" in handler.body else completion(json.dumps(decision("replan")))
+
+    with scripted(reply) as server:
+        decider = OpenAIDecider(server.url, "reflex", **options)
+        answers, asked = [decider.predict(TRAJECTORY)], len(server.requests)
+        answers.append(decider.predict(TRAJECTORY))
+    assert [(answer["action"], answer["mode"]) for answer in answers] == [("replan", "generation")] * 2
+    assert len(server.requests) == asked + 1
+    assert len(caplog.records) == 1 and "uses generation mode" in caplog.text
+
+
+def test_a_mode_that_has_worked_is_kept_when_one_decision_is_invalid():
+    tokens = {"": {"continue": 0.9}}
+    with scripted(model(tokens)) as server:
+        decider = OpenAIDecider(server.url, "reflex")
+        decider.predict(TRAJECTORY)
+        tokens[""] = {"banana": 0.9}
+        answer = decider.predict(TRAJECTORY)
+    assert (answer["parse_valid"], answer["mode"], len(server.requests)) == (False, "one_pass", 3)
+
+
+@pytest.mark.parametrize("goes_on", [True, False])
+def test_a_templates_opening_works_whether_or_not_the_model_goes_on_from_it(tmp_path, goes_on):
+    (tmp_path / "prompt.txt").write_text("{trajectory}\nAnswer:" + OPENING)
+    with scripted(completion(("" if goes_on else OPENING) + "verify" + WORDS)) as server:
+        answer = OpenAIDecider(server.url, "reflex", template=tmp_path / "prompt.txt").predict(TRAJECTORY)
+    assert (answer["action"], answer["mode"]) == ("verify", "generation")
+
+
+@pytest.mark.parametrize(("text", "action"), [(OPENING + 'verify","rat', None), (OPENING + "verify" + WORDS, "verify")])
+def test_a_generation_that_is_cut_off_says_so_unless_its_decision_is_whole(text, action):
+    with scripted(completion(text, finish_reason="length")) as server:
+        answer = OpenAIDecider(server.url, "reflex", one_pass=False).predict(TRAJECTORY)
+    assert (answer["action"], "cut off" in answer.get("parse_error", "")) == (action, action is None)

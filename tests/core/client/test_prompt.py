@@ -6,7 +6,7 @@ from decider_servers import TRAJECTORY, decision
 from dot_reflex import InputError
 from dot_reflex._deciding._tokens import render
 from dot_reflex._model._vocabulary import ACTIONS
-from dot_reflex.client import _prompt
+from dot_reflex.client import _prompt, _replies
 
 
 def test_our_instructions_name_every_action():
@@ -53,9 +53,9 @@ def test_tool_text_stays_text():
     assert json.loads(text.encode()) == hostile
 
 
-@pytest.mark.parametrize("form", ["{}", "  {}\n\nRecord: more", "```json\n{}\n```"])
+@pytest.mark.parametrize("form", ["{}", "  {}\n\nRecord: more", "```json\n{}\n```", "Hm.\n</think>\n{}"])
 def test_a_reply_is_read(form):
-    assert _prompt.parse_reply(form.format(json.dumps(decision(extra=1)))) == decision()
+    assert _replies.parse_reply(form.format(json.dumps(decision(extra=1)))) == decision()
 
 
 @pytest.mark.parametrize(
@@ -75,5 +75,5 @@ def test_a_reply_is_read(form):
     ids=lambda reply: reply[:40],
 )
 def test_an_invalid_reply_is_never_repaired(reply):
-    answer = _prompt.parse_reply(reply)
+    answer = _replies.parse_reply(reply)
     assert (answer["parse_valid"], answer["action"], answer["raw_text"]) == (False, None, reply)

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,6 +16,7 @@ from dot_reflex.client import DeciderUnavailable, RemoteDecider, _connections
 from dot_reflex.client._breaker import FAILURES, REST_SECONDS, Breaker
 
 GOOD = http(200, decision())
+PASSING = (408, 429, 500, 502, 503, 504, 529)
 
 
 @pytest.fixture(autouse=True)
@@ -41,8 +43,8 @@ def test_sends_the_trajectory_and_the_token_over_one_connection(ask, path):
 
 @pytest.mark.parametrize(
     "fault",
-    [reset, lambda handler: None, http(429, {}), http(503, {}, Retry_After="Fri, 25 Dec 2026 07:00:00 GMT")],
-    ids=["reset", "closed", "429", "503"],
+    [reset, lambda handler: None, *(http(status, decision("continue")) for status in PASSING)],
+    ids=["reset", "closed", *map(str, PASSING)],
 )
 def test_passing_faults_are_retried_a_bounded_number_of_times(ask, fault):
     with scripted(fault, fault, GOOD) as server:
@@ -50,6 +52,37 @@ def test_passing_faults_are_retried_a_bounded_number_of_times(ask, fault):
     with scripted(fault) as server, pytest.raises(DeciderUnavailable):
         ask(RemoteDecider(server.url, retries=3))
     assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"Retry_After": 7}, 7),
+        ({"retry_after_ms": 2500, "Retry_After": 3}, 2.5),
+        ({"retry_after_ms": "soon", "Retry_After": 3}, 3),
+        ({"Retry_After": "Sun, 06 Nov 1994 08:49:37 GMT", "Date": "Sun, 06 Nov 1994 08:49:28 GMT"}, 9),
+        ({"Retry_After": "Sun Nov  6 08:49:37 1994", "Date": "Sunday, 06-Nov-94 08:49:33 GMT"}, 4),
+        ({"Retry_After": "Sun, 06 Nov 1994 08:49:37 GMT"}, 0),
+        *(({"Retry_After": text}, 0) for text in ("-5", "nan", "later", "Sun, 06 Nov 99999999999 08:49:37 GMT")),
+    ],
+)
+def test_the_wait_that_a_server_asks_for_is_kept(monkeypatch, headers, seconds):
+    waits = []
+
+    async def sleep(delay):
+        waits.append(delay)
+
+    monkeypatch.setattr(_connections, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": sleep}))
+    with scripted(http(429, {}, **headers), GOOD) as server:
+        assert RemoteDecider(server.url, timeout=60).predict(TRAJECTORY)["action"] == "verify"
+    assert waits == [pytest.approx(seconds, abs=0.01)]
+
+
+@pytest.mark.parametrize("headers", [{"retry_after_ms": 3_600_000}, {"Retry_After": "Fri, 01 Jan 2500 00:00:00 GMT"}])
+def test_a_wait_past_the_deadline_is_not_begun(headers):
+    with scripted(http(503, {}, **headers), GOOD) as server, pytest.raises(DeciderUnavailable, match="a wait of"):
+        RemoteDecider(server.url).predict(TRAJECTORY)
+    assert len(server.requests) == 1
 
 
 def test_a_refused_connection_is_unavailable(ask):
@@ -62,7 +95,7 @@ def test_a_refused_connection_is_unavailable(ask):
 @pytest.mark.parametrize(
     "reply",
     [
-        *(http(status, decision("continue")) for status in (400, 401, 404, 500, 502, 504)),
+        *(http(status, decision("continue")) for status in (400, 401, 404, 501)),
         http(429, {}, Retry_After=3600),
         http(200, b"<html>Sign in</html>"),
         http(200, b"\xff\xfe\x00"),
@@ -122,7 +155,7 @@ def test_a_refused_trajectory_is_the_callers_error_and_leaves_the_breaker_closed
 def test_the_breaker_stops_requests_then_lets_one_trial_through():
     now = [0.0]
     with scripted(*[http(500, {})] * (FAILURES + 1), GOOD) as server:
-        decider = RemoteDecider(server.url)
+        decider = RemoteDecider(server.url, retries=0)
         decider._breaker = Breaker(lambda: now[0])
         for expected in (FAILURES, FAILURES + 1):
             for _ in range(FAILURES + 3):

@@ -107,7 +107,7 @@ def test_no_request_makes_the_server_run_a_command_or_look_at_files(tmp_path, mo
 
 
 @pytest.mark.parametrize(
-    ("reply", "directive"), [(http(200, decision("continue")), "proceed"), (http(500, {}), "block")]
+    ("reply", "directive"), [(http(200, decision("continue")), "proceed"), (http(401, {}), "block")]
 )
 def test_the_decider_in_the_settings_judges_served_runs_and_its_absence_is_no_permission(tmp_path, reply, directive):
     with scripted(reply) as model:

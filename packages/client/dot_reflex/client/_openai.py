@@ -1,30 +1,25 @@
-"""The decider for OpenAI-compatible servers: vLLM, llama.cpp and hosted chat models."""
+"""The decider for OpenAI-compatible servers: vLLM, llama.cpp, Ollama and hosted chat models."""
 
 import os
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._model._errors import InputError
-from .._model._vocabulary import ACTIONS, Action
-from . import _prompt
+from . import _prompt, _replies
 from ._address import parse_url
+from ._chat import REVIEW
 from ._remote import CONNECTIONS, RETRIES, TIMEOUT_SECONDS, HttpDecider, Post
 
 if TYPE_CHECKING:
-    from ._openai_replies import Generation
+    from ._openai_requests import Requests
 
-Ask = Callable[..., Awaitable["Generation"]]
-_PATHS = {"completions": "/completions", "chat": "/chat/completions"}
-_CANDIDATES = 20  # vLLM's default cap
-_WORTH_A_REQUEST = 0.02  # of the probability found so far
-_MOST_REQUESTS = 6
-_CHAT_TOKENS = 2048  # a hosted model's hidden reasoning counts against it
+_CHAT_TOKENS = 2048  # a chat model's reasoning, hidden or not, counts against it
 
 
 class OpenAIDecider(HttpDecider):
-    """Asks `model` at `url`. With `api="completions"` it reads the action from log-probabilities by default.
+    """Asks `model` at `url` in the best mode that the server has: one pass, a whole generation, or chat.
 
-    `parameters` are added to every request's body.
+    `api` and `one_pass` narrow the choice. `parameters` are added to every request's body.
     """
 
     def __init__(
@@ -32,7 +27,7 @@ class OpenAIDecider(HttpDecider):
         url: str,
         model: str,
         *,
-        api: Literal["completions", "chat"] = "completions",
+        api: Literal["completions", "chat"] | None = None,
         template: str | os.PathLike[str] | None = None,
         one_pass: bool | None = None,
         rationale: _prompt.Rationale = "needed",
@@ -42,84 +37,95 @@ class OpenAIDecider(HttpDecider):
         retries: int = RETRIES,
         connections: int = CONNECTIONS,
     ) -> None:
-        if api not in _PATHS:
+        if api not in (None, "completions", "chat"):
             raise InputError('api must be "completions" or "chat"')
         if one_pass and api == "chat":
             raise InputError('one_pass needs api = "completions": a chat reply cannot be started for the model')
         _prompt.check_rationale(rationale)
         parts = parse_url(url)
-        base = parts.path.removesuffix(_PATHS["chat"]).removesuffix(_PATHS["completions"]) or "/v1"
-        super().__init__(parts._replace(path=base + _PATHS[api]), token, timeout, retries, connections)
-        self._model, self._api, self._rationale = model, api, rationale
-        self._one_pass = api == "completions" if one_pass is None else one_pass
-        self._parameters = dict(parameters or {})
+        base = parts.path.removesuffix("/chat/completions").removesuffix("/completions") or "/v1"
+        super().__init__(parts._replace(path=base), token, timeout, retries, connections)
+        self._fields = {"model": model, **(parameters or {})}
+        self._rationale = rationale
         self._template = _prompt.load_template(template, model=model)
+        self._chat_template = REVIEW if template is None else self._template
         self._opening = self._template.opening
+        # A prompt of its own, or a word on one pass, marks a model that answers with bare JSON.
+        self._may_be_chatty = template is None and one_pass is None
+        self._modes = _modes_to_try(api, one_pass, self._may_be_chatty)
+        self._refused: frozenset[str] = frozenset()
 
     async def _decide(self, trajectory: dict[str, Any], post: Post) -> dict[str, Any]:
-        from ._openai_replies import read_generation
+        """The first mode to give a valid decision is kept. Until then each decision tries them all."""
+        from ._openai_replies import Unsupported
+        from ._openai_requests import Requests
 
+        _prompt.reject_oversized(_prompt.fewest_tokens(self._template.fill(trajectory)))
+        ways = {"one_pass": self._score, "generation": self._generate, "chat": self._chat}
+        problems: dict[str, str] = {}
+        decision = None
+        for mode in self._modes:
+            requests = Requests(post, self._fields, self._refused)
+            try:
+                decision = await ways[mode](requests, trajectory) | {"mode": mode, "usage": requests.usage}
+            except Unsupported as error:
+                problems[mode] = str(error)
+                continue
+            if decision["parse_valid"]:
+                self._keep(mode, requests.refused, problems)
+                break
+            problems[mode] = decision["parse_error"]
+        if decision is None:
+            raise Unsupported("; ".join(dict.fromkeys(reversed(problems.values()))))
+        return decision
+
+    def _keep(self, mode: str, refused: frozenset[str], problems: Mapping[str, str]) -> None:
+        from logging import getLogger
+
+        reasons = [f"{tried} failed ({self._safe(problem)})" for tried, problem in problems.items()]
+        if refused != self._refused:
+            reasons.append(f"the server refused our {', '.join(sorted(refused))}")
+        if reasons and (self._modes, self._refused) != ([mode], refused):  # requests that overlap say it once
+            getLogger("dot_reflex").warning("the decider at %s uses %s mode: %s", self._place, mode, "; ".join(reasons))
+        self._modes, self._refused = [mode], refused
+
+    async def _score(self, requests: "Requests", trajectory: Mapping[str, Any]) -> dict[str, Any]:
+        from ._openai_requests import action_probabilities
+
+        if self._opening is None:
+            sample = await requests.complete(self._template.fill(_prompt.SAMPLE_TRAJECTORY), _prompt.OPENING_TOKENS)
+            self._opening = _prompt.opening_of(sample.text)
+            requests.generations.clear()
         prompt = self._template.fill(trajectory)
-        _prompt.reject_oversized(_prompt.fewest_tokens(prompt))
-        generations: list[Generation] = []
+        decision = _replies.from_probabilities(await action_probabilities(requests, prompt + self._opening))
+        if not _prompt.needs_words(decision, self._rationale):
+            return decision
+        start = self._opening + decision["action"]
+        words = await requests.complete(prompt + start, _prompt.REPLY_TOKENS)
+        return _replies.with_words(decision, start + words.text)
 
-        async def ask(**body: Any) -> "Generation":
-            generations.append(read_generation(await post({"model": self._model, **body, **self._parameters})))
-            return generations[-1]
+    async def _generate(self, requests: "Requests", trajectory: Mapping[str, Any]) -> dict[str, Any]:
+        opening = self._template.opening or ""
+        prompt = self._template.fill(trajectory) + opening
+        if self._may_be_chatty:
+            reply = await requests.complete(prompt, _CHAT_TOKENS)
+            return _replies.find_decision(reply.text, cut_off=reply.cut_off)
+        reply = await requests.complete(prompt, _prompt.REPLY_TOKENS)
+        # Ollama puts even a completion's prompt in a chat template, so the model starts its reply anew.
+        text = reply.text if _replies.is_whole(reply.text) else opening + reply.text
+        return _replies.parse_reply(text, cut_off=reply.cut_off)
 
-        if self._api == "chat":
-            reply = await ask(messages=[{"role": "user", "content": prompt}], max_completion_tokens=_CHAT_TOKENS)
-            decision = _prompt.parse_reply(reply.text)
-        elif self._one_pass:
-            if self._opening is None:
-                sample = self._template.fill(_prompt.SAMPLE_TRAJECTORY)
-                self._opening = _prompt.opening_of(await _complete(ask, sample, "", _prompt.OPENING_TOKENS))
-                generations.clear()
-            decision = _prompt.from_probabilities(await _probabilities(ask, prompt + self._opening))
-            if _prompt.needs_words(decision, self._rationale):
-                start = self._opening + decision["action"]
-                decision = _prompt.with_words(decision, await _complete(ask, prompt, start))
-        else:
-            decision = _prompt.parse_reply(await _complete(ask, prompt, self._template.opening or ""))
-        written = sum(generation.output_tokens for generation in generations)
-        return decision | {"usage": {"input_tokens": generations[0].input_tokens, "output_tokens": written}}
+    async def _chat(self, requests: "Requests", trajectory: Mapping[str, Any]) -> dict[str, Any]:
+        reply = await requests.chat(self._chat_template.fill(trajectory), _CHAT_TOKENS)
+        return _replies.find_decision(reply.text, cut_off=reply.cut_off)
 
 
-async def _complete(ask: Ask, prompt: str, start: str, tokens: int = _prompt.REPLY_TOKENS) -> str:
-    return start + (await ask(prompt=prompt + start, max_tokens=tokens, temperature=0)).text
-
-
-async def _probabilities(ask: Ask, prompt: str) -> dict[Action, float]:
-    """Walk the actions' names by their text, so that any vocabulary works.
-
-    A start that several names share, such as "stop", costs another request if it is likely enough to matter.
-    """
-    from ._connections import NoReply
-
-    found = dict.fromkeys(ACTIONS, 0.0)
-    shared = {"": 1.0}
-    for _ in range(_MOST_REQUESTS):
-        start = max(shared, key=shared.__getitem__, default=None)
-        if start is None or shared[start] < _WORTH_A_REQUEST * sum(found.values()):
-            break
-        weight = shared.pop(start)
-        reply = await ask(prompt=prompt + start, max_tokens=1, temperature=0, logprobs=_CANDIDATES)
-        if not reply.candidates and not start:
-            raise NoReply("gave no log-probabilities; set one_pass = false for this server")
-        for token, probability in reply.candidates:
-            names = _names_starting(start + token) if token else []
-            if len(names) == 1:
-                found[names[0]] += weight * probability
-            elif names:
-                shared[start + token] = shared.get(start + token, 0.0) + weight * probability
-    for start, weight in shared.items():
-        names = _names_starting(start)
-        for name in names:
-            found[name] += weight / len(names)
-    return found
-
-
-def _names_starting(text: str) -> list[Action]:
-    if len(text) < 2:  # one letter starts too many other words
-        return []
-    return [name for name in ACTIONS if name.startswith(text) or text.startswith(name + '"')]
+def _modes_to_try(api: str | None, one_pass: bool | None, may_be_chatty: bool) -> list[str]:
+    """The best first."""
+    if api == "chat":
+        return ["chat"]
+    if one_pass is False:
+        return ["generation"]
+    if api is None and may_be_chatty:
+        return ["one_pass", "generation", "chat"]
+    return ["one_pass", "generation"]

@@ -16,7 +16,7 @@ class _Candidate(BaseModel):
 
 
 class _Position(BaseModel):
-    top_logprobs: list[_Candidate] = []
+    top_logprobs: list[_Candidate] | None = None
 
 
 class _LogProbabilities(BaseModel):
@@ -24,19 +24,31 @@ class _LogProbabilities(BaseModel):
     content: list[_Position] | None = None  # llama.cpp
 
 
+class _Part(BaseModel):
+    type: str
+    text: str = ""
+
+
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None  # some servers send reasoning and text as parts
+
+    @property
+    def text(self) -> str | None:
+        if isinstance(self.content, list):
+            return "".join(part.text for part in self.content if part.type == "text")
+        return self.content
 
 
 class _Choice(BaseModel):
     text: str | None = None
     message: _Message | None = None
     logprobs: _LogProbabilities | None = None
+    finish_reason: str | None = None
 
 
 class _Usage(BaseModel):
-    prompt_tokens: int = Field(default=0, ge=0)
-    completion_tokens: int = Field(default=0, ge=0)
+    prompt_tokens: int | None = Field(default=None, ge=0)
+    completion_tokens: int | None = Field(default=None, ge=0)
 
 
 class _Body(BaseModel):
@@ -49,9 +61,16 @@ class Generation(NamedTuple):
     candidates: list[tuple[str, float]]  # the likeliest first tokens, with their probabilities
     input_tokens: int
     output_tokens: int
+    cut_off: bool
+
+
+class Unsupported(NoReply):
+    """The server is there, and cannot be asked in this way."""
 
 
 def read_generation(reply: Reply) -> Generation:
+    if reply.status in (400, 404, 405, 422, 501):
+        raise Unsupported(f"answered {reply.status}: {reply.text}")
     if reply.status != 200:
         raise NoReply(f"answered {reply.status}: {reply.text}")
     try:
@@ -59,14 +78,15 @@ def read_generation(reply: Reply) -> Generation:
     except ValidationError:
         raise NoReply(f"answered with something other than a completion: {reply.text}") from None
     choice, usage = body.choices[0], body.usage or _Usage()
-    text = choice.message.content if choice.message else choice.text
+    text = choice.message.text if choice.message else choice.text
     candidates = [(token, exp(score)) for token, score in _first_position(choice.logprobs) if score is not None]
-    return Generation(text or "", candidates, usage.prompt_tokens, usage.completion_tokens)
+    cut_off = choice.finish_reason == "length"
+    return Generation(text or "", candidates, usage.prompt_tokens or 0, usage.completion_tokens or 0, cut_off)
 
 
 def _first_position(scores: _LogProbabilities | None) -> list[tuple[str, Any]]:
     if scores and scores.content:
-        return [(candidate.token, candidate.logprob) for candidate in scores.content[0].top_logprobs]
+        return [(candidate.token, candidate.logprob) for candidate in scores.content[0].top_logprobs or []]
     if scores and scores.top_logprobs:
         return list((scores.top_logprobs[0] or {}).items())
     return []

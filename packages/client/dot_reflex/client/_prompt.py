@@ -1,6 +1,5 @@
-"""What a language model is asked, and how its reply becomes a decision. Shared by the client and the runtime."""
+"""What a language model is asked. Shared by the client and the runtime."""
 
-import json
 import os
 import re
 import warnings
@@ -8,8 +7,9 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
 from .._deciding._tokens import PROMPT_TOKENS, render
+from .._model._decoding import decode
 from .._model._errors import InputError
-from .._model._vocabulary import ACTIONS, Action
+from .._model._vocabulary import ACTIONS
 
 PUBLISHED_ADAPTER = "usedot/Dot-Reflex-14B"
 REPLY_TOKENS = 160
@@ -51,7 +51,6 @@ SAMPLE_TRAJECTORY = {
 }
 
 _NEEDS_WORDS = ("verify", "retry_differently", "ask_human")  # `dispatch` hands the harness their text
-_LEAST_ACTION_MASS = 0.01  # below this the model is not naming an action, and renormalising would invent one
 _TEMPLATE_BYTES = 65536
 _OPENING = r'\s{0,4}\{\s{0,8}"action"\s{0,2}:\s{0,2}"'
 _QWEN_PIECE = r"[^\W\d_]{1,16}|\d|[^\w\s]{2,128}"
@@ -98,13 +97,13 @@ def _read_template(file: str | os.PathLike[str]) -> str:
     try:
         with open(os.path.expanduser(file), "rb") as stream:
             data = stream.read(_TEMPLATE_BYTES + 1)
-        if len(data) > _TEMPLATE_BYTES:
-            raise InputError(f"the template {file} is far longer than a prompt may be")
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except OSError as error:
         raise InputError(f"cannot read the template {file}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"the template {file} is not UTF-8 text") from None
+    if len(data) > _TEMPLATE_BYTES:
+        raise InputError(f"the template {file} is far longer than a prompt may be")
+    text = decode(data)
+    if "\N{REPLACEMENT CHARACTER}" in text:
+        raise InputError(f"the template {file} is not UTF-8 text")
     return re.sub(r"\r\n?", "\n", text).rstrip("\n")  # editors add a last newline, which would change the prompt
 
 
@@ -132,61 +131,3 @@ def check_rationale(rationale: object) -> None:
 def needs_words(decision: Mapping[str, Any], rationale: Rationale) -> bool:
     wanted = {"needed": _NEEDS_WORDS, "always": ACTIONS, "never": ()}[rationale]
     return bool(decision["parse_valid"]) and decision["action"] in wanted
-
-
-def _object_in(reply: str) -> dict[str, Any] | None:
-    text = reply.strip()
-    if text.startswith("<think>"):
-        text = text.partition("</think>")[2].strip()
-    text = re.sub(r"\A```(?i:json)?\s*", "", text)
-    try:
-        value, _ = json.JSONDecoder().raw_decode(text)  # a base model talks on after its answer
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
-
-
-def is_whole(reply: str) -> bool:
-    """Whether generation can stop."""
-    return "}" in reply and _object_in(reply) is not None
-
-
-def parse_reply(reply: str) -> dict[str, Any]:
-    """The decision in a generation. One that breaks the contract is reported as invalid, never repaired."""
-    from .._model._contracts import check_decision, invalid_decision
-
-    value = _object_in(reply)
-    if value is None:
-        return invalid_decision("the generation does not start with a JSON object", reply)
-    keys = ("action", "rationale", "confidence", "recovery_instructions")
-    decision = check_decision({key: value.get(key) for key in keys} | {"parse_valid": True})
-    return decision if decision["parse_valid"] else decision | {"raw_text": reply}
-
-
-def from_probabilities(raw: Mapping[Action, float]) -> dict[str, Any]:
-    """The decision given by the model's probability of starting each action's name."""
-    from .._model._contracts import invalid_decision
-
-    mass = sum(raw.values())
-    if not mass >= _LEAST_ACTION_MASS:  # also when it is NaN
-        return invalid_decision(f"the model gives the ten actions a probability of {mass:.2g} in all")
-    probabilities = {action: raw.get(action, 0.0) / mass for action in ACTIONS}
-    action = max(ACTIONS, key=probabilities.__getitem__)
-    return {
-        "action": action,
-        "rationale": f"The model ranks {action} first.",
-        "confidence": probabilities[action],
-        "recovery_instructions": None,
-        "parse_valid": True,
-        "confidence_kind": "uncalibrated_probability",
-        "probabilities": probabilities,
-        "action_mass": min(mass, 1.0),
-    }
-
-
-def with_words(decision: Mapping[str, Any], reply: str) -> dict[str, Any]:
-    """Add the text of a reply that was made to start with the decision's action. The action stands without it."""
-    written = parse_reply(reply)
-    if written["action"] != decision["action"]:
-        return {**decision, "rationale": f"{decision['rationale']} It gave no usable reason."}
-    return {**decision, "rationale": written["rationale"], "recovery_instructions": written["recovery_instructions"]}

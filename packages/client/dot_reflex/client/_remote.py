@@ -6,6 +6,7 @@ Building one imports neither httpx nor asyncio: a hook process builds its decide
 import time
 import weakref
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import SplitResult
 
@@ -17,7 +18,7 @@ from ._breaker import FAILURES, Breaker
 if TYPE_CHECKING:
     from ._connections import Connections, Reply
 
-Post = Callable[[object], Awaitable["Reply"]]
+Post = Callable[[str, object], Awaitable["Reply"]]  # takes a path under the decider's URL, and a body
 TIMEOUT_SECONDS = 20.0  # inside the supervisor's own deadline, so that the breaker learns of a hang
 RETRIES = 2
 CONNECTIONS = 100
@@ -74,6 +75,10 @@ class HttpDecider:
     async def _decide(self, trajectory: dict[str, Any], post: Post) -> dict[str, Any]:
         raise NotImplementedError
 
+    def _is_answer(self, reply: "Reply") -> bool:
+        """Whether a reply with the status of a passing fault is in fact the server's answer."""
+        return False
+
     async def _guarded(self, trajectory: Mapping[str, Any]) -> dict[str, Any]:
         import asyncio
 
@@ -85,9 +90,10 @@ class HttpDecider:
             raise self._unavailable(f"failed {FAILURES} times in a row, and is not asked for now")
         connections = self._pool()
         started, deadline = time.perf_counter(), connections.loop.time() + self._timeout
+        post = partial(connections.post, deadline=deadline, is_answer=self._is_answer)
         try:
             async with asyncio.timeout_at(deadline):
-                decision = await self._decide(checked, lambda body: connections.post(body, deadline))
+                decision = await self._decide(checked, post)
         except (NoReply, TimeoutError) as error:
             self._breaker.failed()
             raise self._unavailable(str(error) or f"gave no decision in {self._timeout:g} s") from None
@@ -135,12 +141,20 @@ class RemoteDecider(HttpDecider):
         from .._model._contracts import check_decision
         from ._connections import NoReply
 
-        reply = await post(trajectory)
-        detail = reply.body.get("detail") if isinstance(reply.body, dict) else None
+        reply = await post("", trajectory)
         if reply.status == 200 and isinstance(reply.body, dict):
             return check_decision(reply.body)
-        if reply.status == 502 and isinstance(detail, dict) and detail.get("parse_valid") is False:
-            return check_decision(detail)
+        if self._is_answer(reply):
+            return check_decision(_detail(reply))
         if reply.status in (413, 422):
-            raise InputError(f"the decider refused the trajectory: {self._safe(str(detail or reply.text))}")
+            raise InputError(f"the decider refused the trajectory: {self._safe(str(_detail(reply) or reply.text))}")
         raise NoReply(f"answered {reply.status} with no decision: {reply.text}")
+
+    def _is_answer(self, reply: "Reply") -> bool:
+        """The contract sends an invalid generation as a 502. Asking again would give the same one."""
+        detail = _detail(reply)
+        return reply.status == 502 and isinstance(detail, dict) and detail.get("parse_valid") is False
+
+
+def _detail(reply: "Reply") -> object:
+    return reply.body.get("detail") if isinstance(reply.body, dict) else None

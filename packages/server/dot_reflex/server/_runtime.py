@@ -11,7 +11,7 @@ from typing import Any, Literal
 from .._flow._drivers import Flow, Work, adrive, drive
 from .._model._contracts import check_trajectory
 from .._model._errors import InputError, ReflexError
-from ..client import _prompt
+from ..client import _prompt, _replies
 from ._action_tree import action_tree
 from ._scheduler import Engine, Job, Scheduler
 
@@ -78,14 +78,14 @@ class DotReflex:
     def _decide(self, prompt: list[int]) -> Flow[dict[str, Any]]:
         started, written = time.perf_counter(), None
         if self._one_pass:
-            decision = _prompt.from_probabilities((yield _wait_for(self._scheduler.score(prompt))))
+            decision = _replies.from_probabilities((yield _wait_for(self._scheduler.score(prompt))))
             if _prompt.needs_words(decision, self._rationale):
                 opening = self._opening + decision["action"]
                 written = yield _wait_for(self._scheduler.write(prompt, opening, _prompt.REPLY_TOKENS))
-                decision = _prompt.with_words(decision, written.text)
+                decision = _replies.with_words(decision, written.text)
         else:
             written = yield _wait_for(self._scheduler.write(prompt, self._opening, _prompt.REPLY_TOKENS))
-            decision = _prompt.parse_reply(written.text)
+            decision = _replies.parse_reply(written.text, cut_off=written.tokens >= _prompt.REPLY_TOKENS)
         usage = {"input_tokens": len(prompt), "output_tokens": written.tokens if written else 0}
         return decision | {"usage": usage, "latency_ms": round((time.perf_counter() - started) * 1000, 3)}
 

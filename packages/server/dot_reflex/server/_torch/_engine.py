@@ -9,7 +9,7 @@ import torch
 from transformers import DynamicCache
 
 from ..._model._vocabulary import Action
-from ...client._prompt import is_whole
+from ...client._replies import is_whole
 from .._action_tree import ActionTree, Tokens, shared_length
 from .._scheduler import Job, Written
 
