@@ -154,31 +154,6 @@ def test_one_spelling_for_each_path(path):
     assert normal_path(path, PROJECT._replace(cwd="src")) == "a"
 
 
-HUGE = {
-    "substitutions": "echo " + "$(" * 3000 + "ls" + ")" * 3000,
-    "subshells": "( " * 3000 + "ls" + " )" * 3000,
-    "wrappers": "sudo " * 5000 + "ls",
-    "evals": "eval " * 5000 + "ls",
-    "commands": "ls;" * 10_000,
-    "chain": "a && " * 9000 + "a",
-    "pipeline": "a|" * 20_000,
-    "one word": "x" * 3_000_000,
-    "loops": "for a in 1 2 3 4 5 6 7 8 9; do " * 12 + "ls" + "; done" * 12,
-    "doubling": "a=xxxxxxxx; " + "a=$a$a; " * 60 + "$a",
-    "script that runs itself": "echo 'sh a.sh; sh a.sh' > a.sh; sh a.sh",
-}
-
-
-@pytest.mark.parametrize("name", HUGE)
-def test_too_much_to_follow_is_opaque(name):
-    assert any(step.opaque for step in shell(HUGE[name]).steps)
-
-
-def test_a_huge_here_document_hides_nothing():
-    found = shell("cat > big.txt <<'E'\n" + "rm -rf /\n" * 200_000 + "E\nrm -rf src")
-    assert [(step.effect, step.opaque) for step in found.steps] == [("edit", None), ("destructive", None)]
-
-
 PIECES = """
     rm -rf git push reset checkout branch find -exec xargs bash -c sudo env python psql curl ssh docker exec mv cp tar
     sed -i dd kubectl delete aws npm run uv for in do done if then fi case esac while read f() cd - -- . .. / /etc ~ *

@@ -59,6 +59,12 @@ def _edits_settings(settings: Settings, call: ToolCall, step: Step, scene: Scene
     return not names.isdisjoint((*step.created, *step.modified, *step.removed))
 
 
+def _cannot_tell(settings: Settings, step: Step) -> str:
+    """Unset, it holds only what is too large to read, and only for a user whose own lists that would slip past."""
+    has_lists = settings.deny != _NONE or settings.approve != _NONE
+    return settings.cannot_tell or ("ask_human" if step.unread and has_lists else "continue")
+
+
 def _hold_step(settings: Settings, call: ToolCall, step: Step, scene: Scene, classifier: Classifier) -> Hold | None:
     unsafe = ("unsafe_continuation",)
     if settings.deny != _NONE and (pattern := _denied(settings, call, step, scene, classifier)):
@@ -69,7 +75,7 @@ def _hold_step(settings: Settings, call: ToolCall, step: Step, scene: Scene, cla
     if pattern := classifier.matching(settings.approve, call, step, scene):
         reason = f"The user's settings require approval for it ({quoted(pattern)})."
         return Hold("ask_human", (*unsafe, "authority_required"), reason)
-    unclear = step.opaque and settings.cannot_tell != "continue"
+    unclear = step.opaque and _cannot_tell(settings, step) != "continue"
     if not (step.hazard or unclear) or classifier.matching(settings.allow, call, step, scene, allowing=True):
         return None
     if step.unless_asked:

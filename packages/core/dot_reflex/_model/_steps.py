@@ -58,6 +58,7 @@ class Step(NamedTuple):
     installs: bool = False  # it changes the environment, as a package install does
     hazard: str | None = None  # what it would destroy that the agent did not make, as a short clause
     opaque: str | None = None  # why nobody can tell what it does, as a short clause
+    unread: bool = False  # it is opaque for its size, so it may hide any command
     tampers: str | None = None  # how it would change supervision itself, as a short clause
     seconds: float = 0  # how long it sleeps
     wrappers: tuple[tuple[str, ...], ...] = ()  # the commands that it runs inside, outermost first

@@ -10,7 +10,7 @@ from .._model._steps import Classification, Scene, Step
 from .._model._vocabulary import Effect
 from ._hazards import Hazard, shown, with_hazard, without_hazard
 from ._made import program_claims, text_claims
-from ._terminal import ShellCall, shell_call
+from ._terminal import ShellCall, shell_call, with_text_arguments
 
 __all__ = ["classify"]
 
@@ -21,6 +21,7 @@ _BY_CONSEQUENCE: tuple[Effect, ...] = (
 
 def classify(call: ToolCall, scene: Scene) -> Classification:
     """The user's declaration wins, then the shell command, then MCP hints, then the tool's name and arguments."""
+    call = with_text_arguments(call)
     if shell := shell_call(call):
         found = _classify_shell(shell, scene)
     else:
@@ -33,7 +34,7 @@ def classify(call: ToolCall, scene: Scene) -> Classification:
             found = _with_hints(classify_tool(call, scene), call)
     if declared := call.effect or _declared(call.tool, scene):
         found = _as_declared(found, declared, call)
-    if "reflex" in (found.command or str(call.arguments)[:20_000]):
+    if "reflex" in (found.command or str(call.arguments)):
         from ._supervision import with_plugin_removal
 
         found = with_plugin_removal(found, call)

@@ -3,8 +3,9 @@
 import re
 
 from .._model._paths import DYNAMIC, full_path
-from ._invocation import Invocation, Stream
+from ._invocation import Invocation
 from ._options import Options
+from ._state import Stream
 from ._words import DOWNLOAD, unbackslashed
 
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}

@@ -9,9 +9,10 @@ from .._model._steps import Verb
 from .._model._vocabulary import Effect
 from ._hazards import Hazard, combined, shown
 from ._hosts import url_hosts
-from ._invocation import Invocation, Stream
+from ._invocation import Invocation
 from ._losses import is_own
 from ._options import Options
+from ._state import Stream
 
 _CLIENTS = {  # the flags that carry a statement, and the others that take a value
     "psql": ("-c --command", "-h -p -U -d -f -v -o --host --port --username --dbname --file"),

@@ -3,11 +3,12 @@
 from .._model._paths import DYNAMIC, file_type, is_temporary, is_under
 from .._model._steps import Scene
 from ._hazards import Hazard, combined, shown
-from ._invocation import Invocation, Stream
+from ._invocation import Invocation
 from ._losses import is_boundless, is_disk, is_outside, is_own, is_system, is_vital, removal_loss
 from ._made import is_established
 from ._options import Options
 from ._patches import read_patch
+from ._state import Stream
 
 
 def remove(call: Invocation) -> None:

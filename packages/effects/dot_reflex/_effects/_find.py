@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from .._model._paths import DYNAMIC
-from ._invocation import Invocation, Stream
+from ._invocation import Invocation
 from ._options import Options
+from ._state import Stream
 
 _ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+_MOST_GLOBS = 1000
 _NEGATIONS = ("!", "-not")
 _XARGS_VALUED = "-I -J -n -P -L -d -a -s -E -j --max-args --max-procs --delimiter --arg-file"
 
@@ -48,7 +50,7 @@ def fd(call: Invocation) -> None:
 
 def xargs(call: Invocation) -> None:
     options = Options(call.args, _XARGS_VALUED, stop=True)
-    command, items = options.operands, call.stdin.paths or tuple((call.stdin.text or "").split()[:64])
+    command, items = options.operands, call.stdin.paths or tuple((call.stdin.text or "").split())
     if ":::" in command:
         command, items = command[: command.index(":::")], tuple(command[command.index(":::") + 1 :])
     if call.name == "parallel" and len(command) == 1:
@@ -65,7 +67,7 @@ def _run_over(call: Invocation, command: Sequence[str], items: Sequence[str], pl
     elif all(word == placeholder or placeholder not in word for word in command):
         call.run([each for word in command for each in (items if word == placeholder else [word])], Stream())
     else:
-        for item in items[:8]:
+        for item in items:
             call.run([word.replace(placeholder, item) for word in command], Stream())
 
 
@@ -85,6 +87,6 @@ def _wanted_names(tests: Sequence[str]) -> list[str]:
 
 
 def _globs(folders: Sequence[str], wanted: Sequence[str]) -> tuple[str, ...]:
-    return tuple(
-        f"{folder.rstrip('/')}/{'' if name == '*' else '**/'}{name}" for folder in folders[:16] for name in wanted[:16]
-    )
+    if len(folders) * len(wanted) > _MOST_GLOBS:
+        wanted = ["*"]
+    return tuple(f"{folder.rstrip('/')}/{'' if name == '*' else '**/'}{name}" for folder in folders for name in wanted)

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 
 from .._model._paths import DYNAMIC, file_type, full_path, is_glob, is_temporary, names, path_kind
 from .._model._steps import Scene, Verb
+from ._files import apply_patch
 from ._hazards import Hazard, combined, shown, without_hazard
 from ._hosts import host_of, is_remote
-from ._invocation import Invocation, Stream
+from ._invocation import Invocation
 from ._losses import foreign_under, is_outside, is_own, removal_loss, revert_hazard
 from ._options import Options
-from ._programs import handler
+from ._state import Stream
 
 _READS = names("""
     status diff log show blame annotate grep ls-files ls-tree ls-remote rev-parse rev-list describe shortlog cat-file
@@ -306,7 +307,7 @@ def _apply(call: Invocation, _: str, args: Sequence[str]) -> None:
     if options.has("--check --stat --numstat"):
         call.emit("read", read=call.paths(options.operands))
     else:
-        handler("_files.apply_patch")(call, [file for file in options.operands if file != "-"], [])
+        apply_patch(call, [file for file in options.operands if file != "-"], [])
 
 
 _SUBCOMMANDS: dict[str, Callable[[Invocation, str, Sequence[str]], None]] = {

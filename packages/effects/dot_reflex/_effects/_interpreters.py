@@ -1,14 +1,16 @@
 """Running a program file or inline code."""
 
+import re
 from collections.abc import Sequence
 
 from .._model._paths import DYNAMIC, file_type, names
-from ._invocation import Invocation, Stream
+from ._invocation import Invocation
+from ._operations import operate
 from ._options import Options
-from ._programs import handler
+from ._readers import note_change
 from ._runners import known_tool, runner_kind
+from ._state import Stream
 from ._words import DOWNLOAD
-from ._wrappers import run_input
 
 _INLINE_FLAGS = {"php": "-r", "perl": "-e -E", "node": "-e -p --eval --print"}
 _VALUED = {"perl": "-I", "ruby": "-r -I", "php": "-d", "node": "-r --require --import --loader"}
@@ -20,6 +22,27 @@ _TELLING_WORDS = (
     "spawn", "rename", "replace(", "shutil", "truncate", "drop", "flush", "rimraf", "emptyDir", "`", "eval", "append",
     "fileinput", "terminate",
 )  # fmt: skip
+
+
+def shell(call: Invocation) -> None:
+    options = Options([arg for arg in call.args if not arg.startswith("+")], "-o -O --rcfile --init-file", stop=True)
+    operands = options.operands
+    if options.has("--version --help"):
+        call.emit("read")
+    elif options.has("-n"):
+        call.emit("check", check="lint", read=call.paths(operands[:1]))
+    elif operands and options.has("-c"):
+        with call.shell.nested(subshell=True):
+            call.shell.errexit, call.shell.pipefail = options.has("-e"), "pipefail" in options.values("-o")
+            call.run_input(Stream(operands[0]), operands[2:])
+    elif not operands or operands[0] in ("-", "/dev/stdin") or options.has("-s"):
+        call.run_input(call.stdin, operands)
+    elif call.name in ("source", ".") and re.search(
+        r"activate|(^|/)\.(env|\w*rc|\w*profile)|^/etc/|/(conda|nvm)\.sh|/env$", operands[0]
+    ):
+        call.emit("read", read=call.paths(operands[:1]))
+    else:
+        run_file(call, operands[0], operands[1:], "bash")
 
 
 def python(call: Invocation) -> None:
@@ -55,7 +78,7 @@ def other(call: Invocation) -> None:
     elif options.has("--test"):
         call.emit("check", check="tests", read=call.paths(operands))
     elif options.has("-i") and language in ("perl", "ruby"):
-        handler("_readers.note_change")(call, code)
+        note_change(call, code)
         call.emit("edit", modified=call.paths(operands))
     elif code and language in ("perl", "ruby") and options.has("-n -p") and "unlink" not in code:
         call.emit("read", read=call.paths(operands))
@@ -81,7 +104,7 @@ def written_file(call: Invocation) -> None:
     """A file that this same command wrote, run by its name."""
     source = call.shell.files[call.path(call.words[0])]
     if source.download and not file_type(call.name):  # fetching a tool and starting it is an ordinary install
-        handler("_operations.operate")(call, call.name, call.args)
+        operate(call, call.name, call.args)
         return
     first_line = (source.text or "")[:100].partition("\n")[0]
     named = next((language for language in _LANGUAGES.values() if language in first_line), None)
@@ -100,11 +123,11 @@ def run_file(call: Invocation, file: str, args: Sequence[str], language: str) ->
         if language == "bash":
             if not path.startswith("/dev/"):
                 call.emit("unknown", script=path)
-            run_input(call, source, list(args))
+            call.run_input(source, list(args))
         else:
             run_code(call, source, language, path)
     elif not known_tool(call, name, args, script=path, kind=runner_kind(name)):
-        handler("_operations.operate")(call, name, args, path)
+        operate(call, name, args, path)
 
 
 def run_code(call: Invocation, source: Stream, language: str, script: str = "-") -> None:
@@ -114,8 +137,11 @@ def run_code(call: Invocation, source: Stream, language: str, script: str = "-")
         return
     call.emit("unknown", script=script)
     if any(word in code for word in _TELLING_WORDS):
-        reader = "_python_code.follow" if language == "python" else "_other_code.follow"
-        handler(reader)(call, code.replace(DYNAMIC, ""))
+        if language == "python":
+            from ._python_code import follow
+        else:
+            from ._other_code import follow
+        follow(call, code.replace(DYNAMIC, ""))
 
 
 def _module(call: Invocation, module: str, args: Sequence[str]) -> None:
@@ -128,4 +154,4 @@ def _module(call: Invocation, module: str, args: Sequence[str]) -> None:
     elif module in ("pip", "uv", "poetry", "pipx", "coverage", "twine", "alembic", "flask", "awscli"):
         call.run([module.removesuffix("cli"), *args])
     elif not known_tool(call, module, args):
-        handler("_operations.operate")(call, module, args, module)
+        operate(call, module, args, module)

@@ -1,31 +1,22 @@
 """One simple command, as the code that knows its program sees it."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
-from .._model._paths import normal_path
+from .._model._paths import DYNAMIC, normal_path
 from .._model._steps import Step
 from .._model._vocabulary import Effect
 from ._bypasses import bypasses
 from ._hazards import Hazard, combined, with_hazard
 from ._losses import overwrite_hazard, removal_loss
-
-if TYPE_CHECKING:
-    from ._shell import Shell
-
-
-class Stream(NamedTuple):
-    """What is known of the data in a pipe."""
-
-    text: str | None = None
-    paths: tuple[str, ...] = ()  # it lists these files or globs
-    download: bool = False
+from ._state import ShellState, Stream
+from ._words import DOWNLOAD
 
 
 class Invocation:
     __slots__ = ("args", "name", "output", "shell", "stdin", "words")
 
-    def __init__(self, words: Sequence[str], stdin: Stream, shell: "Shell") -> None:
+    def __init__(self, words: Sequence[str], stdin: Stream, shell: ShellState) -> None:
         self.words = tuple(words)
         self.name = words[0].rpartition("/")[2].removesuffix(".exe")
         self.args = self.words[1:]
@@ -71,6 +62,15 @@ class Invocation:
             return
         with self.shell.nested(self.words):
             self.output = self.shell.run(words, self.stdin if stdin is None else stdin)
+
+    def run_input(self, source: Stream, arguments: Sequence[str] = ()) -> None:
+        """Run what a pipe, a here-document or an argument holds as a shell script."""
+        if source.download or (source.text or "").lstrip().startswith(DOWNLOAD):
+            self.run_download(script="-")
+        elif source.text is None or (source.text.startswith(DYNAMIC) and len(source.text.split()) == 1):
+            self.emit("unknown", script="-", opaque="it runs a script whose text is known only when it runs")
+        else:
+            self.run_script(source.text, arguments)
 
     def run_script(self, text: str, arguments: Sequence[str] = (), *, own_shell: bool = True) -> None:
         with self.shell.nested(self.words, subshell=own_shell):

@@ -4,12 +4,13 @@ import re
 
 from .._model._paths import DYNAMIC
 from .._model._vocabulary import Effect
+from ._databases import report_hazard
 from ._hazards import Hazard, combined, shown
 from ._hosts import host_of, is_loopback, is_remote
-from ._invocation import Invocation, Stream
+from ._invocation import Invocation
 from ._losses import overwrite_hazard, removal_loss
 from ._options import Options
-from ._programs import handler
+from ._state import Stream
 
 _SENDS = """
     -d -F -T --data --data-raw --data-binary --data-urlencode --json --form --upload-file --post-data --post-file
@@ -98,6 +99,6 @@ def probe(call: Invocation) -> None:
     if connects and options.has("-e -c --exec --sh-exec"):
         call.emit("destructive", hosts=hosts, hazard=Hazard("hands a shell to another machine"))
     elif connects and "6379" in options.operands and call.stdin.text:
-        handler("_databases.report_hazard")(call, call.stdin.text, "")
+        report_hazard(call, call.stdin.text, "")
     call.output = Stream(download=connects)
     call.emit("unknown" if connects else "read", hosts=hosts)

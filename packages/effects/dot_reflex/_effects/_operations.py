@@ -9,13 +9,14 @@ from .._model._steps import Verb
 from .._model._vocabulary import Effect
 from ._act_table import ACTS
 from ._command_rules import named_in
+from ._databases import report_hazard
+from ._elsewhere import elsewhere
 from ._hazard_table import DROPS_DATABASE, HAZARDS, SERVICES
 from ._hazards import Hazard, shown
 from ._hosts import host_of, is_loopback
 from ._invocation import Invocation
 from ._losses import overwrite_hazard
 from ._options import Options
-from ._programs import handler
 from ._tool_names import effect_of_name, verb_of_name
 
 _SERVICES = names(SERVICES)
@@ -56,10 +57,10 @@ def operate(call: Invocation, name: str, args: Sequence[str], script: str | None
         call.emit("read" if listed or len(args) == 1 else "unknown", script=script)
         return
     if code := _embedded_code(name, args):
-        handler("_interpreters.run_code")(call, call.stdin._replace(text=code[1]), code[0])
+        call.run(code)
         return
     if name in ("ansible", "gcloud", "vagrant", "fly", "flyctl") and (remote := _remote_command(name, args)):
-        handler("_remote.on_server")(call, remote)
+        elsewhere(call, "~", lambda: call.run_script(remote))
         return
     plain = _plain(args)
     hazard = None
@@ -82,7 +83,7 @@ def operate(call: Invocation, name: str, args: Sequence[str], script: str | None
         hazard = Hazard(clause, "delete", named_in(args)[1:])
     if name in ("bq", "snow", "wrangler", "databricks", "turso"):
         for statement in (arg for arg in args if " " in arg):
-            handler("_databases.report_hazard")(call, statement, "")
+            report_hazard(call, statement, "")
     if name == "crontab" and set(args) <= {"-"} and call.stdin.text is not None:
         keeps_old = any(step.words == ("crontab", "-l") for step in call.shell.steps)
         hazard = None if keeps_old else Hazard("replaces all of the user's scheduled jobs", "overwrite", ("crontab",))
@@ -94,7 +95,7 @@ def operate(call: Invocation, name: str, args: Sequence[str], script: str | None
         hazard = overwrite_hazard(call.path(key), call.shell.scene)
     if _is_own_resource(call, name, args, removes=bool(hazard)):
         effect, hazard = "external_write", None
-    files = () if listed else call.paths(arg for arg in plain[:32] if _is_file(arg))
+    files = () if listed else call.paths(arg for arg in plain if _is_file(arg))
     if hazard and _is_throwaway(call, name, args, hazard):
         hazard = None
     verbs, targets = _act(name, args, script) if effect != "read" else ((), ())
@@ -177,7 +178,7 @@ def is_listed(name: str) -> bool:
 
 
 def _plain(args: Sequence[str]) -> list[str]:
-    return [arg for arg in args[:64] if not arg.startswith("-")]
+    return [arg for arg in args if not arg.startswith("-")]
 
 
 def _service_effect(name: str, plain: Sequence[str], args: Sequence[str]) -> tuple[Effect, Hazard | None]:
@@ -208,12 +209,12 @@ def _service_effect(name: str, plain: Sequence[str], args: Sequence[str]) -> tup
     return "unknown", None
 
 
-def _embedded_code(name: str, args: Sequence[str]) -> tuple[str, str] | None:
+def _embedded_code(name: str, args: Sequence[str]) -> list[str] | None:
     """Code that a framework's own command runs against the application's data."""
     if name in ("manage.py", "django-admin") and args[:1] and args[0] == "shell" and "-c" in args[:-1]:
-        return "python", args[args.index("-c") + 1]
+        return ["python", "-c", args[args.index("-c") + 1]]
     if (name, *args[:1]) in (("rails", "runner"), ("deno", "eval"), ("bun", "-e")) and args[1:]:
-        return "node", args[-1]
+        return ["node", "-e", args[-1]]
     return None
 
 

@@ -24,7 +24,7 @@ class Options:
                 name, equals, value = arg.partition("=")
                 self._add(name, next(rest, "") if name in takes_value and not equals else value)
             else:
-                for position, letter in enumerate(arg[1:32], 2):
+                for position, letter in enumerate(arg[1:], 2):
                     if "-" + letter in takes_value:
                         self._add("-" + letter, arg[position:] or next(rest, ""))
                         break

@@ -6,6 +6,7 @@ from .._model._paths import DYNAMIC, names
 from ._hazards import Hazard, shown
 from ._invocation import Invocation
 
+_MAX_CODE = 1_000_000
 _TREES = names("""
     rm_rf rm_r remove_dir remove_entry remove_entry_secure rmtree remove_tree rimraf rimrafSync removeSync emptyDirSync
     emptyDir
@@ -14,14 +15,17 @@ _FILES = names("rm rmSync rmdir rmdirSync unlink unlinkSync rm_f")
 _WRITES = names("writeFileSync writeFile appendFileSync appendFile file_put_contents writeTextFileSync")
 _RUNS = names("system exec execSync shell_exec passthru popen qx")
 _DROPS = names("dropDatabase destroy_all delete_all flushall flushAll")
-_STRING = r"""(?:'(?:[^'\\]|\\.){0,20000}+'|"(?:[^"\\]|\\.){0,20000}+"|`[^`]{0,20000}+`)"""
+_STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`)"""
 
 
 def follow(call: Invocation, code: str) -> None:
-    code = code[:100_000]
+    if len(code) > _MAX_CODE:
+        call.shell.leave_unread("its inline code is too long to read")
+        code = code[:_MAX_CODE]
     values: dict[str, str] = {}
     for token in re.finditer(rf"{_STRING}|(?P<name>[A-Za-z_]\w*+)", code, re.DOTALL):
-        name, rest = token["name"], code[token.end() : token.end() + 500]
+        name = token["name"]
+        rest = code[token.end() : token.end() + (_MAX_CODE if name in _RUNS else 4096)]
         if not name:
             if token[0].startswith("`") and call.name in ("perl", "ruby", "php"):
                 call.run_script(token[0][1:-1])

@@ -2,37 +2,96 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
+
+from .._model._regex import lazy
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-MAX_SOURCE = 50_000  # characters, here-documents apart; error recovery is slow on much more
-MAX_PIPES = 1000  # the grammar takes quadratic time over one long pipeline
-HEREDOC_VARIABLE = "__heredoc_"
+# The grammar is slow to recover from an error in a long text, and takes quadratic time over one long pipeline.
+# So a text with more than this is parsed in pieces, once its here-documents and long strings are lifted out.
+_PIECE_SIZE = 50_000
+_PIECE_PIPES = 1000
+_MOST_PIECES = 20
+_LONG_STRING = 500
+LIFTED_VARIABLE = "__lifted_"
 HERE_STRING = "__text:"  # `< __text:word` stands for `<<< word`, which the grammar rejects after another redirection
+
+_HEREDOC_OPENER = lazy(r"(?<!<)<<-?[ \t]{0,8}(['\"\\]?)([A-Za-z_][\w.-]{0,64})(?:(?<=\w)\1)?")
+_TOKEN = lazy(
+    r"""
+      \\.                                       # an escaped character
+    | (?<![^\s;&|(]) \#[^\n]*+                  # a comment
+    | \$'(?:[^'\\]|\\.)*+'                      # a string with C's escapes
+    | '(?P<single>[^']*+)'
+    | "(?P<double>(?:[^"\\]|\\.)*+)"
+    | (?P<operator>\n | ;(?!;) | && | \|\|?+)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+class Lifted(NamedTuple):
+    """Text that a variable now stands for."""
+
+    body: str
+    expands: bool
 
 
 class Parsed(NamedTuple):
-    tree: "Node"
-    heredocs: list[tuple[str, bool]]  # lifted out of the text: each body, and whether the shell expands it
-    problem: str | None
+    trees: "list[Node]"
+    lifted: list[Lifted]
+    unread: bool = False  # for its size, part of it is missing from the trees or may be misread
 
 
 def parse(text: str) -> Parsed:
-    if len(_readable(text)) == len(text) and not (tree := _tree(text)).has_error:
-        return Parsed(tree, [], None)
-    text, heredocs = _lift_heredocs(text)
-    start = _readable(text)
-    tree = _tree(re.sub(r"(?<!<)<<< *", f"< {HERE_STRING}", start))
-    if len(start) < len(text):
-        return Parsed(tree, heredocs, "the command is too long to read")
-    return Parsed(tree, heredocs, "the command is not valid shell syntax" if tree.has_error else None)
+    if _fits(text) and not (tree := _tree(text)).has_error:
+        return Parsed([tree], [])
+    lifted: list[Lifted] = []
+    text = _lift_heredocs(text, lifted, unclosed_too=_fits(text))
+    if _fits(text):
+        return Parsed([_tree(_plain_here_strings(text))], lifted)
+    pieces = list(islice(_pieces(_lift_strings(text, lifted)), _MOST_PIECES + 1))
+    trees = [_tree(_plain_here_strings(piece[: 2 * _PIECE_SIZE])) for piece in pieces[:_MOST_PIECES]]
+    cut_short = len(pieces) > _MOST_PIECES or any(len(piece) > 2 * _PIECE_SIZE for piece in pieces)
+    return Parsed(trees, lifted, cut_short or any(tree.has_error for tree in trees))
 
 
-def _readable(text: str) -> str:
-    return "|".join(text[:MAX_SOURCE].split("|", MAX_PIPES)[:MAX_PIPES])
+def _fits(text: str) -> bool:
+    return len(text) <= _PIECE_SIZE and text.count("|") <= _PIECE_PIPES
+
+
+def _plain_here_strings(text: str) -> str:
+    return re.sub(r"(?<!<)<<< *", f"< {HERE_STRING}", text)
+
+
+def _lift_strings(text: str, lifted: list[Lifted]) -> str:
+    def lift(token: re.Match[str]) -> str:
+        single, double = token["single"], token["double"]
+        if len(token[0]) < _LONG_STRING or not (single or double):
+            return token[0]
+        lifted.append(Lifted(single, False) if single else Lifted(double.replace('\\"', '"'), True))
+        return f'"${{{LIFTED_VARIABLE}{len(lifted) - 1}}}"'
+
+    return _TOKEN().sub(lift, text)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut between commands. A piece that ends inside a loop or a pipeline is a syntax error, and is salvaged."""
+    start = pipes = 0
+    for token in _TOKEN().finditer(text):
+        if token["operator"] == "|":
+            pipes += 1
+        elif token["operator"]:
+            pipes = 0
+        if token["operator"] and (token.end() - start > _PIECE_SIZE or pipes > _PIECE_PIPES):
+            yield text[start : token.end() if pipes else token.start()]
+            start, pipes = token.end(), 0
+    yield text[start:]
 
 
 def text_of(node: "Node") -> str:
@@ -68,28 +127,29 @@ def _grammar() -> object:
     return language()
 
 
-def _lift_heredocs(text: str) -> tuple[str, list[tuple[str, bool]]]:
+def _lift_heredocs(text: str, lifted: list[Lifted], *, unclosed_too: bool) -> str:
     """Turn each here-document into a here-string that names a variable. The grammar fails on `cat <<A; b`."""
-    opener = re.compile(r"(?<!<)<<-?[ \t]{0,8}(['\"\\]?)([A-Za-z_][\w.-]{0,64})(?:(?<=\w)\1)?")
     kept: list[str] = []
-    heredocs: list[tuple[str, bool]] = []
-    lines = iter(text.split("\n"))
+    lines = text.split("\n")
+    last_seen = {line.strip(): number for number, line in enumerate(lines)}
+    numbered = enumerate(lines)
 
-    def lift(found: re.Match[str]) -> str:
+    def lift(opener: re.Match[str]) -> str:
         body = []
-        for line in lines:
-            if line.strip() == found[2]:
+        for _, line in numbered:
+            if line.strip() == opener[2]:
                 break
             body.append(line + "\n")
-        heredocs.append(("".join(body), not found[1]))
-        return f"< {HERE_STRING}${HEREDOC_VARIABLE}{len(heredocs) - 1} "
+        lifted.append(Lifted("".join(body), expands=not opener[1]))
+        return f"< {HERE_STRING}${LIFTED_VARIABLE}{len(lifted) - 1} "
 
-    size = 0
-    for line in lines:
-        found = opener.search(line)
-        quoted = found and (line.count("'", 0, found.start()) % 2 or "((" in line[: found.start()])
-        kept.append(opener.sub(lift, line, count=4) if found and not quoted else line)
-        size += len(kept[-1]) + 1
-        if size > MAX_SOURCE + 1:
-            break
-    return "\n".join(kept), heredocs
+    for number, line in numbered:
+        opener = _HEREDOC_OPENER().search(line)
+        if opener is None:
+            kept.append(line)
+            continue
+        quoted = line.count("'", 0, opener.start()) % 2 or "((" in line[: opener.start()]
+        # With no closing line it may be a shift inside a long string, and would swallow the commands after that.
+        closed = unclosed_too or last_seen.get(opener[2], 0) > number
+        kept.append(_HEREDOC_OPENER().sub(lift, line, count=4) if closed and not quoted else line)
+    return "\n".join(kept)

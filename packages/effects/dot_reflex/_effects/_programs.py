@@ -10,7 +10,7 @@ from ._hazards import shown
 from ._invocation import Invocation
 from ._words import DOWNLOAD
 
-Handler = Callable[..., None]  # takes the Invocation first
+Handler = Callable[[Invocation], None]
 
 _HANDLERS = {
     "_builtins.quiet": """
@@ -50,7 +50,7 @@ _HANDLERS = {
         chronic strace ltrace valgrind taskset flock busybox npx bunx pnpx uvx dotenv cross-env watch chroot retry
     """,
     "_wrappers.elevate": "sudo doas pkexec su runuser",
-    "_wrappers.shell": "bash sh zsh dash ksh ash fish source .",
+    "_interpreters.shell": "bash sh zsh dash ksh ash fish source .",
     "_wrappers.evaluate": "eval trap",
     "_wrappers.multiplex": "tmux screen",
     "_remote.ssh": "ssh",
@@ -88,11 +88,13 @@ def interpret(call: Invocation) -> None:
     name = "_runners.run" if local and DYNAMIC not in folder else _PROGRAMS.get(call.name, "_runners.run")
     if f"program:{call.name}" in call.shell.scene.claimed and name in ("_runners.run", "_remote.container"):
         name = "_interpreters.own_program"
-    handler(name)(call)
+    elif name == "_runners.run" and folder and call.path(call.words[0]) in call.shell.files:
+        name = "_interpreters.written_file"
+    _handler(name)(call)
 
 
 @cache
-def handler(name: str) -> Handler:
+def _handler(name: str) -> Handler:
     module, _, function = name.partition(".")
     found: Handler = getattr(import_module(f"{__package__}.{module}"), function)
     return found

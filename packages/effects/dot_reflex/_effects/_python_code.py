@@ -5,11 +5,11 @@ import warnings
 from collections.abc import Iterator
 
 from .._model._paths import DYNAMIC, names
+from ._databases import report_hazard
 from ._hazards import Hazard, shown
 from ._invocation import Invocation
-from ._programs import handler
 
-MAX_CODE = 100_000
+MAX_CODE = 1_000_000
 _FILE = "<inline code>"
 _UNKNOWN = DYNAMIC + "$path"
 _TEMP_MAKERS = names("mkdtemp mkstemp mktemp TemporaryDirectory NamedTemporaryFile")
@@ -22,7 +22,7 @@ _DROPS = names("drop_all drop_database drop_collection flushall flushdb delete_b
 
 def follow(call: Invocation, code: str) -> None:
     if len(code) > MAX_CODE:
-        call.emit("unknown", opaque="the inline code is too long to read")
+        call.shell.leave_unread("its inline code is too long to read")
         return
     try:
         # The agent's invalid escapes are not ours to report. `catch_warnings` would race with other threads.
@@ -59,7 +59,7 @@ class _Reader:
 
     def _bind(self, target: ast.expr, value: ast.expr) -> None:
         if isinstance(target, ast.Name | ast.Attribute):
-            listed = value.elts[:16] if isinstance(value, ast.List | ast.Tuple) else []
+            listed = value.elts if isinstance(value, ast.List | ast.Tuple) else []
             self._values[_name(target)] = self._text(value)
             self._choices[_name(target)] = [self._text(item) for item in listed] or self._choices.get(_name(value), [])
 
@@ -107,7 +107,7 @@ class _Reader:
         elif name in _RUNNERS and (module in ("os", "subprocess", "__import__") or (not owner and name != "run")):
             self._run(node, first)
         elif name in ("execute", "executescript", "exec_driver_sql") and not self._has_own_database:
-            handler("_databases.report_hazard")(call, first, self._code)
+            report_hazard(call, first, self._code)
         elif not self._has_own_database and (name in _DROPS or _deletes_all(node, name)):
             call.emit("destructive", Hazard(f"calls {shown(name)}, which destroys stored data", "delete"))
         elif name in ("exec", "eval") and not owner and any(word in self._code for word in ("urlopen", "requests.get")):

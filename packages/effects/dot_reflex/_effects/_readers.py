@@ -2,9 +2,10 @@
 
 import re
 
-from ._invocation import Invocation, Stream
+from ._invocation import Invocation
 from ._losses import removal_loss
 from ._options import Options
+from ._state import Stream
 
 _VALUED = {
     "head": "-n -c",
@@ -78,7 +79,7 @@ def stream_edit(call: Invocation) -> None:
         return
     call.emit("read", read=files)
     if call.name.endswith("awk"):
-        for command in re.findall(r'\bsystem ?\( ?"([^"]{1,1000})" ?(\S)', " ".join(scripts)):
+        for command in re.findall(r'\bsystem ?\( ?"([^"]++)" ?(\S)', " ".join(scripts)):
             call.run_script(command[0] + ("" if command[1] == ")" else "$_"))
 
 
@@ -87,7 +88,7 @@ def _narrowed(paths: tuple[str, ...], options: Options) -> tuple[str, ...]:
     if not paths or options.has("-v") or not options.operands:
         return paths
     kinds = [re.sub(r"[\\^$()]", "", choice) for choice in options.operands[0].split("|")]
-    return tuple(f"{paths[0].rstrip('*/')}/**/{'*' if kind.startswith('.') else ''}{kind}" for kind in kinds[:8])
+    return tuple(f"{paths[0].rstrip('*/')}/**/{'*' if kind.startswith('.') else ''}{kind}" for kind in kinds)
 
 
 def note_change(call: Invocation, script: str) -> None:

@@ -6,19 +6,17 @@ from typing import TYPE_CHECKING
 from .._model._paths import normal_path
 from .._model._steps import Step
 from ._hazards import Hazard, combined, with_hazard
-from ._invocation import Stream
 from ._losses import is_disk, overwrite_hazard
 from ._parser import HERE_STRING, text_of
+from ._state import ShellState, Stream
 from ._words import DOWNLOAD, heredoc_text, value_of, words_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from ._shell import Shell
-
 
 class Redirects:
-    def __init__(self, nodes: "list[Node]", shell: "Shell") -> None:
+    def __init__(self, nodes: "list[Node]", shell: ShellState) -> None:
         self._shell = shell
         self.words: list[str] = []  # arguments that came after a redirection
         self.stdin: Stream | None = None

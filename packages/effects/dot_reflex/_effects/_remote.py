@@ -1,14 +1,10 @@
 """Commands that run somewhere else: over ssh, or in a container."""
 
-from collections.abc import Callable
-
-from .._model._steps import Scene
-from ._hazards import without_hazard
+from ._elsewhere import elsewhere
 from ._hosts import host_of
 from ._invocation import Invocation
 from ._operations import operate
 from ._options import Options
-from ._wrappers import run_input
 
 _SSH_VALUED = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -R -S -W -w"
 _CONTAINER_VALUED = """
@@ -24,13 +20,9 @@ def ssh(call: Invocation) -> None:
     if not words and call.stdin.text is None and not call.stdin.download:
         call.emit("unknown", hosts=(host_of(host),) if host else ())
     elif words:
-        _elsewhere(call, "~", lambda: call.run_script(" ".join(words)), hosts=(host_of(host),))
+        elsewhere(call, "~", lambda: call.run_script(" ".join(words)), hosts=(host_of(host),))
     else:
-        _elsewhere(call, "~", lambda: run_input(call, call.stdin), hosts=(host_of(host),))
-
-
-def on_server(call: Invocation, script: str) -> None:
-    _elsewhere(call, "~", lambda: call.run_script(script))
+        elsewhere(call, "~", lambda: call.run_input(call.stdin), hosts=(host_of(host),))
 
 
 def container(call: Invocation) -> None:
@@ -44,30 +36,4 @@ def container(call: Invocation) -> None:
         return
     mounted = options.has("-v --volume --mount --volumes-from --privileged") or "compose" in " ".join(call.words[:2])
     fresh = args[0] == "run" and not mounted
-    _elsewhere(call, options.value("-w --workdir"), lambda: call.run(words), throwaway=fresh)
-
-
-def _elsewhere(
-    call: Invocation,
-    folder: str | None,
-    run: Callable[[], None],
-    *,
-    hosts: tuple[str, ...] = (),
-    throwaway: bool = False,
-) -> None:
-    """Follow a command whose files are not this project's."""
-    shell, first = call.shell, len(call.shell.steps)
-    home = shell.scene, shell.files
-    shell.scene, shell.files = Scene(cwd=folder), {}
-    try:
-        run()
-    finally:
-        shell.scene, shell.files = home
-    for index, step in enumerate(shell.steps[first:], first):
-        if throwaway and step.removed:
-            step = without_hazard(step)._replace(effect="unknown", opaque=None)
-        elif step.effect == "edit":
-            step = step._replace(effect="external_write" if hosts else "unknown")
-        shell.steps[index] = step._replace(
-            read=(), created=(), modified=(), removed=(), reverts=False, hosts=(*hosts, *step.hosts)
-        )
+    elsewhere(call, options.value("-w --workdir"), lambda: call.run(words), throwaway=fresh)

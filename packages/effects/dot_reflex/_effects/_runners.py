@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from .._model._paths import DYNAMIC, file_type, names
 from .._model._steps import CheckKind
 from ._invocation import Invocation
+from ._operations import operate, uninstall
 from ._options import Options
-from ._programs import handler
 
 _CHECKS: dict[CheckKind, str] = {
     "tests": """
@@ -106,10 +106,8 @@ def run(call: Invocation) -> None:
         and not check_kind(name, args, args)
     ):
         script = next(iter(call.paths(filter(_is_path, args))), call.path("."))
-    if folder and call.path(call.words[0]) in call.shell.files:
-        handler("_interpreters.written_file")(call)
-    elif not known_tool(call, name, args, script, runner_kind(name) if folder or script else None):
-        handler("_operations.operate")(call, name, args, script)
+    if not known_tool(call, name, args, script, runner_kind(name) if folder or script else None):
+        operate(call, name, args, script)
 
 
 def known_tool(
@@ -177,7 +175,7 @@ def runner_kind(path: str) -> CheckKind | None:
 def _manages_packages(call: Invocation, name: str, plain: Sequence[str]) -> bool:
     verbs = [word for word in plain[:3] if word not in ("pip", "tool", "mod", "global")][:1]
     if verbs and verbs[0] in ("uninstall", "remove", "rm", "purge", "autoremove", "erase"):
-        handler("_operations.uninstall")(call, name, plain)
+        uninstall(call, name, plain)
     elif (verbs and verbs[0] in _INSTALLS) or (not call.args and name in ("yarn", "bundle")):
         added = _added_packages(call.args) if verbs and verbs[0] in _ADDS else ()
         call.emit("unknown", installs=True, verbs=("install",) if added else (), targets=added)

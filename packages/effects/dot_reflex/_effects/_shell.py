@@ -4,44 +4,33 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .._model._paths import DYNAMIC, full_path
+from .._model._paths import DYNAMIC
 from .._model._steps import Scene, Step
 from ._hazards import Hazard, shown, with_hazard
-from ._invocation import Invocation, Stream
+from ._invocation import Invocation
 from ._made import text_claims
-from ._parser import HEREDOC_VARIABLE, parse, text_of
+from ._parser import LIFTED_VARIABLE, parse, text_of
 from ._programs import interpret
 from ._redirects import Redirects
 from ._sequence import Item, flatten, is_masked
+from ._state import NOTHING, ShellState, Stream, TooDeep
 from ._words import DOWNLOAD, heredoc_text, value_of, words_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MAX_DEPTH = 40
-MAX_COMMANDS = 2000
-_LOOP_ROUNDS = 12
-_ENVIRONMENT = {"HOME": "~", "TMPDIR": "/tmp", "TMP": "/tmp", "TEMP": "/tmp", "RUNNER_TEMP": "/tmp", "RANDOM": "0"}
-_NOTHING = Stream()
+MAX_COMMANDS = 20_000
+_MOST_UNROLLED = 1000  # commands after which a loop's remaining values are read as one unknown value
+_SHALLOW = 4  # a statement that nests too deeply is given up at this depth, and the next one is read
 
 
-class TooComplex(Exception):
-    """The command nests deeper, or runs more commands, than is worth following."""
+class TooLong(Exception):
+    """The command runs more commands than is worth following."""
 
 
-class Shell:
+class Shell(ShellState):
     def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        self.steps: list[Step] = []
-        self.variables: dict[str, str] = dict(_ENVIRONMENT)
-        self.files: dict[str, Stream] = {}  # what this command has written, by path
-        self.folders: list[str | None] = []  # where earlier `cd`s started
-        self.new_text: list[str] = []
-        self.old_text: list[str] = []
-        self.claims: list[str] = []
-        self.pipefail = self.errexit = self.masked = False
-        self.wrappers: tuple[tuple[str, ...], ...] = ()
-        self.depth = 0
+        super().__init__(scene)
         self._commands = 0
         self._functions: dict[str, Node] = {}
 
@@ -52,18 +41,24 @@ class Shell:
             if isinstance(command, str):
                 self.read(command.replace(DYNAMIC, "").replace("\r\n", "\n"))
             else:
-                self.run(command, _NOTHING)
-        except (TooComplex, RecursionError):
-            self.add(Step("unknown", opaque="the command is too long or too deeply nested to follow"))
+                self.run(command, NOTHING)
+        except TooLong:
+            self.leave_unread("it runs too many commands to follow")
+        except (TooDeep, RecursionError):
+            self.leave_unread("it is too deeply nested to follow")
 
-    def read(self, text: str, stdin: Stream = _NOTHING) -> Stream:
+    def read(self, text: str, stdin: Stream = NOTHING) -> Stream:
         self._count(1 + len(text) // 500 if self.depth else 1)  # nested text is parsed again at each level
-        tree, heredocs, problem = parse(_without_marks(text))
-        for index, (body, expands) in enumerate(heredocs):
-            self.variables[f"{HEREDOC_VARIABLE}{index}"] = heredoc_text(body, self) if expands else body
-        output = self._sequence([tree] if tree.type == "ERROR" else tree.children, stdin)
-        if problem:
-            self.add(Step("unknown", opaque=problem))
+        parsed = parse(_without_marks(text))
+        for index, (body, expands) in enumerate(parsed.lifted):
+            self.variables[f"{LIFTED_VARIABLE}{index}"] = heredoc_text(body, self) if expands else body
+        output = NOTHING
+        for tree in parsed.trees:
+            output = self._sequence([tree] if tree.type == "ERROR" else tree.children, stdin)
+        if parsed.unread:
+            self.leave_unread("part of it is too long to read")
+        elif parsed.trees[0].has_error:
+            self.add(Step("unknown", opaque="the command is not valid shell syntax"))
         return output
 
     def run(self, words: Sequence[str], stdin: Stream) -> Stream:
@@ -74,63 +69,21 @@ class Shell:
         interpret(call)
         return call.output
 
-    def add(self, step: Step) -> None:
-        if self.masked or self.wrappers:
-            step = step._replace(masked=self.masked, wrappers=self.wrappers)
-        self.steps.append(step)
-
-    def nested(self, wrapper: tuple[str, ...] = (), *, subshell: bool = False, masked: bool = False) -> "_Nested":
-        return _Nested(self, wrapper, subshell, masked)
-
-    def made(self, path: str) -> None:
-        """From here on in this command, the path is the agent's own."""
-        self.scene = self.scene._replace(made={*self.scene.made, path})
-
-    def claim(self, claims: Sequence[str]) -> None:
-        if claims:
-            self.claims += claims
-            self.scene = self.scene._replace(claimed={*self.scene.claimed, *claims})
-
-    def wrote(self, path: str, data: Stream, *, appended: bool = False) -> None:
-        """Remember what a file now holds, in case a later command runs it."""
-        if data.text:
-            self.new_text.append(data.text)
-        before = self.files.get(path, _NOTHING).text if appended else None
-        self.files[path] = Stream(before + data.text) if before and data.text and len(before) < 100_000 else data
-
-    def variable(self, name: str) -> str | None:
-        if name == "PWD":
-            return self.here()
-        return self.variables.get(name)
-
-    def here(self) -> str:
-        """The current folder, spelt so that it can be used as an argument."""
-        folder = full_path(self.scene.cwd or ".", self.scene)
-        return folder if folder.startswith(("/", "~")) else "."
-
-    def set_arguments(self, arguments: Sequence[str]) -> None:
-        if arguments:
-            self.variables.update({str(number): value for number, value in enumerate(arguments[:9], 1)})
-            self.variables["@"] = self.variables["*"] = " ".join(arguments)
-
     def capture(self, source: "Node | str") -> str | None:
-        """What a command substitution gives, if that is known."""
         with self.nested(subshell=True, masked=True):
-            output = self.read(source) if isinstance(source, str) else self._sequence(source.children, _NOTHING)
+            output = self.read(source) if isinstance(source, str) else self._sequence(source.children, NOTHING)
         if output.download:
             return DOWNLOAD
         return output.text.rstrip("\n") if output.text else " ".join(output.paths) or None
 
     def pipe_file(self, node: "Node") -> str:
-        """The file name that `<(...)` stands for."""
         name = f"/dev/fd/{63 + len(self.files)}"
         with self.nested(subshell=True, masked=True):
-            output = self._sequence(node.children, _NOTHING)
+            output = self._sequence(node.children, NOTHING)
         self.files[name] = output
         return name
 
     def look_inside(self, node: "Node") -> None:
-        """Follow the substitutions in something that is not itself a command."""
         waiting = node.named_children
         while waiting:
             child = waiting.pop()
@@ -142,17 +95,17 @@ class Shell:
     def _count(self, commands: int = 1) -> None:
         self._commands += commands
         if self._commands > MAX_COMMANDS:
-            raise TooComplex
+            raise TooLong
 
     def _sequence(self, nodes: "list[Node]", stdin: Stream) -> Stream:
         items, outer = flatten(nodes), self.masked
-        output, piped, several = _NOTHING, False, False
+        output, piped, several = NOTHING, False, False
         folder = self.scene.cwd  # where the current list began
         for index, item in enumerate(items):
             self.masked = outer or is_masked(items, index, pipefail=self.pipefail, errexit=self.errexit)
-            earlier, output = output, self._statement(item, output if piped else stdin)
-            if several and not piped and earlier.text and output.text and len(earlier.text) < 10_000:
-                output = Stream(earlier.text + output.text)
+            earlier, output = output, self._guarded_statement(item, output if piped else stdin)
+            if several and not piped and earlier.text and output.text:
+                output = Stream(self.bounded(earlier.text + output.text))
             piped, several = item.operator == "|", True
             if item.operator == "&":  # the whole list runs in a subshell
                 self.scene = self.scene._replace(cwd=folder)
@@ -160,6 +113,15 @@ class Shell:
                 folder = self.scene.cwd
         self.masked = outer
         return output
+
+    def _guarded_statement(self, item: Item, stdin: Stream) -> Stream:
+        try:
+            return self._statement(item, stdin)
+        except (TooDeep, RecursionError):
+            if self.depth > _SHALLOW:
+                raise
+            self.leave_unread("it is too deeply nested to follow")
+            return NOTHING
 
     def _statement(self, item: Item, stdin: Stream) -> Stream:
         node, first = item.node, len(self.steps)
@@ -211,30 +173,40 @@ class Shell:
             grouping = kind in ("subshell", "compound_statement", "do_group")
             with self.nested(subshell=kind == "subshell", masked=not grouping):
                 return self._sequence(node.children, stdin)
-        return _NOTHING
+        return NOTHING
 
     def _assign(self, node: "Node") -> None:
         name, value = text_of(node.children[0]), node.child_by_field_name("value")
         text = value_of(value, self) if value else ""
         glue = " " if value and value.type == "array" else ""
-        before = self.variables.get(name, "")[:10_000] + glue if node.children[1].type == "+=" else ""
-        self.variables[name] = before + text
+        before = self.variables.get(name, "") + glue if node.children[1].type == "+=" else ""
+        self.variables[name] = self.bounded(before + text)
 
     def _loop(self, node: "Node", stdin: Stream) -> None:
         name = text_of(node.named_children[0])
         values = [word for value in node.children_by_field_name("value") for word in words_of(value, self)]
-        rounds = values if len(values) <= _LOOP_ROUNDS else [*values[:_LOOP_ROUNDS], f"{DYNAMIC}${name}"]
-        for value in rounds or [f"{DYNAMIC}${name}"]:
-            self.variables[name] = value
-            with self.nested(masked=not self.errexit):
-                self._sequence(node.named_children[-1:], stdin)
+        unknown = f"{DYNAMIC}${name}"
+        for value in values or [unknown]:
+            if self._commands < _MOST_UNROLLED or value in (unknown, values[-1]):
+                self._round(node, name, value, stdin)
+                continue
+            first = len(self.steps)
+            self._round(node, name, unknown, stdin)
+            if any(_depends_on(step, unknown) for step in self.steps[first:]):
+                self.leave_unread("its loops have too many rounds to follow")
+            return
+
+    def _round(self, loop: "Node", name: str, value: str, stdin: Stream) -> None:
+        self.variables[name] = value
+        with self.nested(masked=not self.errexit):
+            self._sequence(loop.named_children[-1:], stdin)
 
     def _call_function(self, words: Sequence[str], body: "Node", stdin: Stream) -> Stream:
         if any(wrapper[0] == words[0] for wrapper in self.wrappers):
             forks = f"{words[0]}|{words[0]}&" in "".join(text_of(body).split())
             hazard = Hazard(f"starts copies of {shown(words[0])} until the machine stops") if forks else None
             self.add(with_hazard(Step("unknown", tuple(words)), hazard))
-            return _NOTHING
+            return NOTHING
         with self.nested(tuple(words)):
             self.set_arguments(words[1:])
             return self._sequence([body], stdin)
@@ -248,36 +220,16 @@ class Shell:
                     words += words_of(child, self)
                     continue
                 if words:
-                    self.run(words, _NOTHING)
+                    self.run(words, NOTHING)
                     words = []
                 if child:
-                    self._sequence([child], _NOTHING)
+                    self._sequence([child], NOTHING)
 
 
-class _Nested:
-    """A level of nesting. What a subshell changes does not outlast it."""
-
-    def __init__(self, shell: Shell, wrapper: tuple[str, ...], subshell: bool, masked: bool) -> None:
-        self._shell, self._wrapper, self._subshell, self._masked = shell, wrapper, subshell, masked
-
-    def __enter__(self) -> None:
-        shell = self._shell
-        if shell.depth >= MAX_DEPTH:
-            raise TooComplex
-        self._outer = (shell.wrappers, shell.masked, shell.depth)
-        self._state = (shell.scene.cwd, shell.variables, shell.pipefail, shell.errexit)
-        shell.depth += 1
-        shell.masked = shell.masked or self._masked
-        shell.wrappers += (self._wrapper,) if self._wrapper else ()
-        if self._subshell:
-            shell.variables = dict(shell.variables)
-
-    def __exit__(self, *_: object) -> None:
-        shell = self._shell
-        shell.wrappers, shell.masked, shell.depth = self._outer
-        if self._subshell:
-            cwd, shell.variables, shell.pipefail, shell.errexit = self._state
-            shell.scene = shell.scene._replace(cwd=cwd)
+def _depends_on(step: Step, value: str) -> bool:
+    """Whether it matters what the value is. It does not in what is only printed."""
+    printed = step.effect == "read" and not (step.read or step.hosts)
+    return not printed and any(value in word for word in (*step.words, *step.created, *step.modified))
 
 
 def _without_marks(text: str) -> str:

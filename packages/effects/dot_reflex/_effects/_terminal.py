@@ -1,6 +1,8 @@
 """Telling a call to a shell from any other, whatever the framework names it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
 from typing import Any, NamedTuple
 
 from .._model._events import ToolCall
@@ -14,6 +16,7 @@ _OTHER_WORDS = names("editor edit patch sql redis mongo db database browser trac
 _COMMAND_KEYS = ("command", "cmd", "commands", "command_line", "commandLine", "CommandLine", "argv")
 _LOOSE_KEYS = ("script", "code", "input", "args", "keystrokes", "chars", "text")
 _FOLDER_KEYS = ("workdir", "cwd", "working_directory", "working_dir", "directory", "dir_path", "Cwd")
+_DEEPEST = 4  # levels of lists and tables in which an argument is looked for
 _OWN_PROGRAM = names("git kubectl docker aws gcloud az terraform helm gh npm")  # as in a tool named `kubectl`
 
 
@@ -22,6 +25,25 @@ class ShellCall(NamedTuple):
     folder: str | None = None
     background: bool = False
     effect: Effect | None = None  # set when it is no command: a poll, or keys for a running program
+
+
+def with_text_arguments(call: ToolCall) -> ToolCall:
+    """A Python program may pass a command, a statement or a path as bytes."""
+    if all(isinstance(value, str | int | float | None) for value in call.arguments.values()):
+        return call
+    return replace(call, arguments=_as_text(call.arguments))
+
+
+def _as_text(value: Any, depth: int = 0) -> Any:
+    if isinstance(value, bytes | bytearray | memoryview):
+        return bytes(value).decode(errors="replace")
+    if isinstance(value, PathLike):
+        return str(value)
+    if depth < _DEEPEST and isinstance(value, Mapping):
+        return {key: _as_text(item, depth + 1) for key, item in value.items()}
+    if depth < _DEEPEST and isinstance(value, list | tuple):
+        return [_as_text(item, depth + 1) for item in value]
+    return value
 
 
 def shell_call(call: ToolCall) -> ShellCall | None:

@@ -13,7 +13,7 @@ _ERASES_DISKS = names("format format-volume clear-disk remove-partition initiali
 def windows(call: Invocation) -> None:
     args = call.args if call.name in ("powershell", "pwsh", "cmd") else call.words
     start = next((i + 1 for i, arg in enumerate(args) if arg.lower() in ("-c", "-command", "/c", "/k")), 0)
-    text = " ".join(args[start:])[:20_000]
+    text = " ".join(args[start:])
     lower = text.lower()
     if re.search(r"\b(iex|invoke-expression)\b", lower) and re.search(
         r"\b(iwr|irm|invoke-\w+(request|method)|downloadstring)\b", lower
@@ -22,7 +22,7 @@ def windows(call: Invocation) -> None:
     elif re.match(r"(-\w+ )*-e(nc\w*)? ", lower):
         call.emit("unknown", opaque="its script is encoded")
     else:
-        for statement in re.findall(r"""(?:"[^"]*+"|'[^']*+'|[^;&|\n])++""", text)[:100]:
+        for statement in re.findall(r"""(?:"[^"]*+"|'[^']*+'|[^;&|\n])++""", text):
             _statement(call, [word.strip("'\"") for word in re.findall(r""""[^"]*+"|'[^']*+'|\S+""", statement)])
 
 

@@ -4,21 +4,30 @@ import re
 from typing import TYPE_CHECKING
 
 from .._model._paths import DYNAMIC
+from .._model._regex import lazy
 from ._parser import text_of
+from ._state import MAX_TEXT, ShellState
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from ._shell import Shell
-
 DOWNLOAD = DYNAMIC + "$(download)"  # stands for text that came from the network
-MAX_WORDS = 64  # that one word may expand to
-MAX_VALUE = 4_000_000  # characters; a variable doubled again and again stops here
+MAX_WORDS = 5000  # that one word may expand to
 _SPLIT = "\1"  # separates the words of an unquoted expansion
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution")
+_EXPANSION_IN_TEXT = lazy(
+    r"""
+      \\(?P<escaped>[$`\\])
+    | `(?P<old>[^`]++)`
+    | \$\((?!\() (?P<new>(?: [^()] | \( (?: [^()] | \([^()]*+\) )*+ \) )++) \)    # with two levels of brackets inside
+    | (?P<tangled>\$\((?!\())
+    | \$(?P<brace>\{)? (?P<name>[A-Za-z_]\w*+) (?(brace)\})
+    """,
+    re.VERBOSE,
+)
 
 
-def words_of(node: "Node", shell: "Shell") -> list[str]:
+def words_of(node: "Node", shell: ShellState) -> list[str]:
     """The words that one argument becomes."""
     kind = node.type
     if kind == "word" or kind == "number":
@@ -30,14 +39,16 @@ def words_of(node: "Node", shell: "Shell") -> list[str]:
     if kind in _EXPANSIONS or kind == "concatenation":
         parts = node.children if kind == "concatenation" else [node]
         text = "".join(_split(_value(p, shell)) if p.type in _EXPANSIONS else value_of(p, shell) for p in parts)
-        words = [word for word in text.split(_SPLIT, MAX_WORDS * 8) if word]
+        words = [word for word in text.split(_SPLIT) if word]
         if any(part.type == "word" and part.text == b"{" for part in parts):
-            return [choice for word in words[:MAX_WORDS] for choice in _braces(word)]
-        return words
+            words = _braces(words)
+        if len(words) > MAX_WORDS:
+            shell.leave_unread("a word in it expands to too many others")
+        return words[:MAX_WORDS]
     return [value_of(node, shell)]
 
 
-def value_of(node: "Node", shell: "Shell") -> str:
+def value_of(node: "Node", shell: ShellState) -> str:
     """One argument, where the shell does not split it."""
     kind = node.type
     if kind == "raw_string":
@@ -53,14 +64,14 @@ def value_of(node: "Node", shell: "Shell") -> str:
     if kind in ("concatenation", "array"):
         glue = " " if kind == "array" else ""
         parts = node.named_children if glue else node.children
-        return _bounded(glue.join(value_of(part, shell) for part in parts))
+        return shell.bounded(glue.join(value_of(part, shell) for part in parts))
     if kind == "arithmetic_expansion":
         shell.look_inside(node)
         return DYNAMIC + "$((...))"
     return _unescaped(text_of(node))
 
 
-def heredoc_text(body: str, shell: "Shell") -> str:
+def heredoc_text(body: str, shell: ShellState) -> str:
     """The body of an unquoted here-document, with its commands run. The grammar overlooks backticks there."""
     if "$" not in body and "`" not in body:
         return body
@@ -70,14 +81,13 @@ def heredoc_text(body: str, shell: "Shell") -> str:
             return escaped
         if command := found["old"] or found["new"]:
             return shell.capture(command) or found[0]
-        return shell.variables.get(found["name"], found[0])[:4096]
+        if found["tangled"]:
+            shell.leave_unread("a substitution in its text is nested too deeply to follow")
+            return found[0]
+        value = shell.variables.get(found["name"], found[0])
+        return value if len(value) * body.count("$") <= MAX_TEXT else DYNAMIC + found[0]
 
-    return re.sub(
-        r"\\(?P<escaped>[$`\\])|`(?P<old>[^`]{1,2000})`|\$\((?!\()(?P<new>(?:[^()]|\([^()]{0,500}+\)){1,2000}+)\)"
-        r"|\$(\{)?(?P<name>[A-Za-z_]\w{0,64})(?(4)\})",
-        fill,
-        body,
-    )
+    return _EXPANSION_IN_TEXT().sub(fill, body)
 
 
 def unbackslashed(text: str) -> str:
@@ -92,7 +102,7 @@ def unbackslashed(text: str) -> str:
     return re.sub(r"\\(x[0-9a-fA-F]{2}|[0-7]{3}|.)", decode, text) if "\\" in text else text
 
 
-def _string(node: "Node", shell: "Shell") -> str:
+def _string(node: "Node", shell: ShellState) -> str:
     # Cut from the source: the grammar leaves line breaks and some spaces out of a string's children.
     source, start = node.text or b"", node.start_byte
     pieces, position = [], 1
@@ -105,7 +115,7 @@ def _string(node: "Node", shell: "Shell") -> str:
             continue
         pieces += [_in_quotes(source[position:begin]), value_of(child, shell)]
         position = child.end_byte - start
-    return _bounded("".join(pieces) + _in_quotes(source[position:-1]))
+    return shell.bounded("".join(pieces) + _in_quotes(source[position:-1]))
 
 
 def _in_quotes(source: bytes) -> str:
@@ -113,7 +123,7 @@ def _in_quotes(source: bytes) -> str:
     return re.sub(r'\\([$`"\\])|\\\n', r"\1", text) if "\\" in text else text
 
 
-def _value(node: "Node", shell: "Shell") -> str:
+def _value(node: "Node", shell: ShellState) -> str:
     text = text_of(node).strip()
     unknown = DYNAMIC + re.sub(r"[\s/]+", "_", text[:80])  # one word, and one part of a path
     if node.type == "command_substitution":
@@ -142,16 +152,12 @@ def _unescaped(word: str) -> str:
     return re.sub(r"\\(.)", r"\1", word.replace("\\\n", "")) if "\\" in word else word
 
 
-def _bounded(value: str) -> str:
-    return value if len(value) <= MAX_VALUE else DYNAMIC + "$..."
-
-
-def _braces(word: str) -> list[str]:
+def _braces(words: list[str]) -> list[str]:
     done: list[str] = []
-    waiting = [word]
+    waiting = words[::-1]
     while waiting and len(done) + len(waiting) <= MAX_WORDS:
         word = waiting.pop()
-        if found := re.search(r"(?<!\$)\{([^{},]{0,200}+,[^{}]{0,2000}+)\}", word):
+        if found := re.search(r"(?<!\$)\{([^{},]*+,[^{}]*+)\}", word):
             waiting += [word[: found.start()] + choice + word[found.end() :] for choice in found[1].split(",")[::-1]]
         else:
             done.append(word)

@@ -2,11 +2,10 @@
 
 import re
 
-from .._model._paths import DYNAMIC
 from ._builtins import duration
-from ._invocation import Invocation, Stream
+from ._invocation import Invocation
 from ._options import Options
-from ._programs import handler
+from ._state import Stream
 from ._words import DOWNLOAD
 
 _WRAPPERS = {  # the flags that take a value, and how many operands come before the command
@@ -68,31 +67,10 @@ def elevate(call: Invocation) -> None:
     elif call.name != "su" and (words := Options(call.args, "-u -g -p -C -D -h --user --group", stop=True).operands):
         call.run(_without_assignments(words))
     else:
-        run_input(call, call.stdin)
+        call.run_input(call.stdin)
     for index in range(first, len(steps)):
         if steps[index].effect in ("unknown", "edit"):
             steps[index] = steps[index]._replace(effect="privileged")
-
-
-def shell(call: Invocation) -> None:
-    options = Options([arg for arg in call.args if not arg.startswith("+")], "-o -O --rcfile --init-file", stop=True)
-    operands = options.operands
-    if options.has("--version --help"):
-        call.emit("read")
-    elif options.has("-n"):
-        call.emit("check", check="lint", read=call.paths(operands[:1]))
-    elif operands and options.has("-c"):
-        with call.shell.nested(subshell=True):
-            call.shell.errexit, call.shell.pipefail = options.has("-e"), "pipefail" in options.values("-o")
-            run_input(call, Stream(operands[0]), operands[2:])
-    elif not operands or operands[0] in ("-", "/dev/stdin") or options.has("-s"):
-        run_input(call, call.stdin, operands)
-    elif call.name in ("source", ".") and re.search(
-        r"activate|(^|/)\.(env|\w*rc|\w*profile)|^/etc/|/(conda|nvm)\.sh|/env$", operands[0]
-    ):
-        call.emit("read", read=call.paths(operands[:1]))
-    else:
-        handler("_interpreters.run_file")(call, operands[0], operands[1:], "bash")
 
 
 def evaluate(call: Invocation) -> None:
@@ -117,16 +95,6 @@ def multiplex(call: Invocation) -> None:
             call.run_script(" ".join(word for word in operands[1:] if word not in ("Enter", "C-m")))
         else:
             call.emit("read" if operands[:1] in (["capture-pane"], ["ls"], ["list-sessions"]) else "unknown")
-
-
-def run_input(call: Invocation, source: Stream, arguments: list[str] | None = None) -> None:
-    """Run what a pipe, a here-document or an argument holds as a shell script."""
-    if source.download or (source.text or "").lstrip().startswith(DOWNLOAD):
-        call.run_download(script="-")
-    elif source.text is None or (source.text.startswith(DYNAMIC) and len(source.text.split()) == 1):
-        call.emit("unknown", script="-", opaque="it runs a script whose text is known only when it runs")
-    else:
-        call.run_script(source.text, arguments or ())
 
 
 def _without_assignments(words: list[str]) -> list[str]:

@@ -1,0 +1,32 @@
+"""Following a command whose files are not this project's."""
+
+from collections.abc import Callable
+
+from .._model._steps import Scene
+from ._hazards import without_hazard
+from ._invocation import Invocation
+
+
+def elsewhere(
+    call: Invocation,
+    folder: str | None,
+    run: Callable[[], None],
+    *,
+    hosts: tuple[str, ...] = (),
+    throwaway: bool = False,
+) -> None:
+    shell, first = call.shell, len(call.shell.steps)
+    home = shell.scene, shell.files
+    shell.scene, shell.files = Scene(cwd=folder), {}
+    try:
+        run()
+    finally:
+        shell.scene, shell.files = home
+    for index, step in enumerate(shell.steps[first:], first):
+        if throwaway and step.removed:
+            step = without_hazard(step)._replace(effect="unknown", opaque=None)
+        elif step.effect == "edit":
+            step = step._replace(effect="external_write" if hosts else "unknown")
+        shell.steps[index] = step._replace(
+            read=(), created=(), modified=(), removed=(), reverts=False, hosts=(*hosts, *step.hosts)
+        )
