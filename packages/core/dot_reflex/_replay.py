@@ -4,18 +4,20 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ._deciding._rules import Rules
-from ._flow._context import Context, Parts
+from ._flow._context import Context
 from ._flow._drivers import drive
-from ._flow._journal import Record
 from ._flow._routing import observe
+from ._flow._terms import Parts, Setup, Terms
 from ._model._events import Event
+from ._model._ports import Record
 from ._model._settings import Settings
 from ._model._verdicts import Verdict
 from ._supervisor import Supervisor
+from ._wiring import PORTS
 
 
 def _steps(events: Iterable[Event], parts: Parts) -> Iterator[tuple[Event, Verdict, list[Record]]]:
-    context = Context(parts._replace(store=None, ask=None, guide=None), "replay")
+    context = Context("replay", Terms(parts._replace(store=None, ask=None, guide=None), Setup(), parts.settings))
     for event in events:
         verdict = drive(observe(context, event))
         records, context.journal.waiting = context.journal.waiting, []
@@ -23,7 +25,7 @@ def _steps(events: Iterable[Event], parts: Parts) -> Iterator[tuple[Event, Verdi
 
 
 def _parts(supervisor: Supervisor | None) -> Parts:
-    return supervisor._parts if supervisor else Parts(Settings(), None)
+    return supervisor._parts if supervisor else Parts(Settings(), PORTS, None)
 
 
 def replay(events: Iterable[Event], supervisor: Supervisor | None = None) -> Iterator[tuple[Event, Verdict]]:
@@ -44,7 +46,7 @@ def replay_records(events: Iterable[Event], supervisor: Supervisor | None = None
 
 def trajectories(events: Iterable[Event]) -> Iterator[tuple[int, dict[str, Any]]]:
     """What a decider would be shown at each decision point, with the index of its event."""
-    for index, (_, _, records) in enumerate(replay_steps(events, Parts(Settings(), None, Rules()))):
+    for index, (_, _, records) in enumerate(replay_steps(events, Parts(Settings(), PORTS, None, Rules()))):
         for kind, body in records:
             if kind == "decision" and "trajectory" in body["input"]:
                 yield index, body["input"]["trajectory"]

@@ -5,16 +5,18 @@ import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from ._flow._context import Context, Parts
+from ._flow._context import Context
 from ._flow._drivers import Flow, adrive, drive, perform
 from ._flow._run import Run
+from ._flow._terms import Parts, Setup, Terms
 from ._host._settings import load_settings
 from ._model._errors import InputError
 from ._model._event_log import parse_event
 from ._model._events import Task
+from ._model._ports import Store
 from ._model._settings import Settings
 from ._model._verdicts import Question
-from ._wiring import open_store
+from ._wiring import PORTS, check_workspace, open_store
 
 if TYPE_CHECKING:
     from ._monitors import UserMonitor
@@ -61,9 +63,7 @@ class Supervisor:
         }
         loaded = load_settings(settings, keys | {key: value for key, value in tables.items() if value is not None})
         if loaded.workspace and loaded.checkpoints.enabled:
-            from ._workspace import check_root
-
-            check_root(loaded.workspace)
+            check_workspace(loaded.workspace)
         if decider is None or isinstance(decider, Mapping):
             decider = _from_factory("decider", loaded.decider) if loaded.decider else None
         if decider is not None and not any(callable(getattr(decider, name, None)) for name in ("predict", "apredict")):
@@ -77,7 +77,7 @@ class Supervisor:
         if guide is None and loaded.context is not None:
             guide = _from_factory("context", loaded.context, loaded.workspace or os.getcwd(), redact=loaded.redact)
         store = open_store(loaded.receipts)
-        self._parts = Parts(loaded, store, decider, ask if callable(ask) else None, tuple(monitors), guide)
+        self._parts = Parts(loaded, PORTS, store, decider, ask if callable(ask) else None, tuple(monitors), guide)
 
     @property
     def settings(self) -> Settings:
@@ -92,6 +92,7 @@ class Supervisor:
         parent: str | None = None,
         cwd: "str | os.PathLike[str] | None" = None,
         interactive: bool = False,
+        trusted: bool | None = None,
         unable: Collection[str] = (),
         relocate: Callable[[str], object] | None = None,
     ) -> Run:
@@ -99,6 +100,8 @@ class Supervisor:
 
         `interactive` says that a person works beside the agent. `unable` names the directives, of "switch" and
         "pause", that this loop cannot carry out. `relocate(folder)` points the agent at an isolated copy.
+        `trusted` says whether the user's words may permit a call that would be held. None leaves it to the setting,
+        except that a run with a `parent` is then not trusted.
         """
         for given in (id, parent):
             if given is not None:
@@ -106,18 +109,20 @@ class Supervisor:
         unable = [unable] if isinstance(unable, str) else unable
         if not (isinstance(unable, Collection) and all(name in ("switch", "pause") for name in unable)):
             raise InputError('unable must be a list of "switch" and "pause"')
+        if not isinstance(trusted, bool | None):
+            raise InputError("trusted must be True or False")
         if not isinstance(cwd, str | os.PathLike | None):
             raise InputError("cwd must be a path")
         settings = self._parts.settings
         for directive, wanted in (("switch", settings.models), ("pause", settings.ask == "pause")):
             if wanted and directive in unable:
                 warnings.warn(f"dot-reflex: this integration cannot {directive}, so that step is skipped", stacklevel=2)
-        context = Context(self._parts, id or os.urandom(8).hex())
-        context.relocate = relocate
-        context.progress.load({"parent": parent, "interactive": interactive, "unable": list(unable)})
+        setup = Setup(parent, trusted, tuple(unable))
         if interactive:
-            context.limit_send_backs(1)
-            context.ledger.shared = True
+            setup = setup._replace(asks_before_rollback=True, most_send_backs=1)
+        context = Context(id or os.urandom(8).hex(), Terms(self._parts, setup, settings))
+        context.ledger.shared = bool(interactive)
+        context.files.relocate = relocate
         if cwd is not None:
             context.ledger.cwd = os.path.abspath(cwd)
             context.ledger.root = context.ledger.root or context.ledger.cwd
@@ -139,6 +144,13 @@ class Supervisor:
         saved = yield from perform(lambda: store and store.load_state(id))
         if not saved:
             raise InputError(f"no saved run has the id {id!r}")
-        context = Context(self._parts, id, saved)
-        context.relocate = relocate
+        context = Context.load(id, self._parts, saved)
+        context.files.relocate = relocate
         return Run(context)
+
+
+def supervisor_with(settings: Settings, store: Store) -> Supervisor:
+    """For a caller that has read the settings and opened the store itself."""
+    supervisor = object.__new__(Supervisor)
+    supervisor._parts = Parts(settings, PORTS, store)
+    return supervisor

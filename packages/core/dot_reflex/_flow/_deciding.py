@@ -14,17 +14,18 @@ from .._model._verdicts import Verdict
 from .._model._vocabulary import LETS_PASS, DecisionPoint
 from ._context import Context
 from ._drivers import Flow, perform, users
-from ._files import run_user_checks
+from ._open_questions import Subject
 from ._recovery import Recovery
+from ._user_checks import run_user_checks
 
 QUIET = Verdict()
 
 
 def decide(
-    context: Context, situation: Situation, points: Collection[DecisionPoint], subject: dict[str, Any] | None = None
+    context: Context, situation: Situation, points: Collection[DecisionPoint], subject: Subject | None = None
 ) -> Flow[Verdict]:
     """`points` are the kinds of decision point that this event is, and `subject` is the call that it is about."""
-    index = context.progress.events - 1
+    index = context.intake.count - 1
     situation = situation._replace(findings=[*situation.findings, *context.carried])
     context.carried = []
     points = {*points, "signal"} if situation.findings else points
@@ -73,9 +74,10 @@ def _ask_decider(
     record["input"]["trajectory"] = deepcopy(trajectory)
     record["decider"] = type(decider).__name__
     apredict = getattr(decider, "apredict", None)
+    predict: Any = getattr(decider, "predict", None) or apredict
     try:
         seconds = context.settings.limits.decider_seconds
-        reply = yield from users(getattr(decider, "predict", None) or decider.apredict, apredict, trajectory, seconds)
+        reply = yield from users(predict, apredict, trajectory, seconds)
         decision = check_decision(reply)
     except Exception as error:
         decision = invalid_decision(f"{type(error).__name__}: {error}" if str(error) else type(error).__name__)

@@ -1,118 +1,105 @@
-"""The flow's dealings with the workspace and the user's checks."""
+"""A run's workspace: whether it has a start to go back to, and its checkpoints."""
 
-import os
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypeVar
 
 from .._evidence._calls import Call
-from .._model._events import CheckResult, WorkspaceState
-from ._context import Context, PendingCall
+from .._model._ports import Workspace
+from .._model._text import one_line
 from ._drivers import Flow, perform
-from ._intake import cleaned, take
-
-if TYPE_CHECKING:
-    from .._workspace import Workspace
+from ._journal import Journal
+from ._terms import Terms
 
 _T = TypeVar("_T")
 
-
-def in_workspace(context: Context, what: str, step: Callable[["Workspace"], _T]) -> Flow[_T | None]:
-    """None when there is no workspace, or after a fault, which goes on the record."""
-    workspace = context.workspace
-    if workspace is None:
-        return None
-    try:
-        return (yield from perform(lambda: step(workspace), slow=True))
-    except Exception as error:
-        context.journal.fault(what, error)
-        return None
+# What became of the run's first checkpoint. One that "failed" is tried again before the agent's first write. After that
+# it is "missed": a later one would pass the agent's own damage off as the state that it found.
+Start = Literal["due", "taken", "failed", "missed"]
+_SAVED_STARTS: dict[bool | None, Start] = {None: "due", True: "taken", False: "missed"}
 
 
-def checkpoint(context: Context, reason: str, *, verified: bool = False) -> Flow[bool]:
-    """False only when one was due and could not be taken."""
-    if context.workspace is None:
-        return True
-    taken = yield from in_workspace(context, "a checkpoint", lambda ws: ws.checkpoint(reason, verified=verified))
-    first = context.progress.checkpoints is None
-    if first:
-        context.progress.checkpoints = taken is not None
-    if taken:
-        left_out = list(taken.left_out)
-        omitted = f"; left out ({len(left_out)}): {', '.join(map(str, left_out[:20]))}" if left_out else ""
-        context.journal.note(f"checkpoint {taken.id} ({reason}){omitted}")
-    return taken is not None
-
-
-def _may_write(call: Call) -> bool:
+def may_write(call: Call) -> bool:
     return not call.only_looks and (call.shell or call.effect != "external_write")
 
 
-def begin_scan(context: Context, pending: PendingCall) -> Flow[None]:
-    if context.workspace is None or not _may_write(pending.call):
-        return
-    scan = yield from in_workspace(context, "a scan", lambda workspace: workspace.begin_call(pending.key))
-    pending.scanning = scan is not None
-    if scan and (scan.changed or scan.revision != context.monitors.environment.revision):
-        state = WorkspaceState(scan.revision, list(scan.changed[:200]) or None)
-        note_workspace(context, cleaned(context, state))
+class Files:
+    def __init__(self, run: str, terms: Terms, journal: Journal) -> None:
+        self._run, self._terms, self._journal = run, terms, journal
+        self.start: Start = "due"
+        self.isolated = False  # the agent works in a copy
+        self.relocate: Callable[[str], object] | None = None
 
+    @property
+    def can_go_back(self) -> bool:
+        settings = self._terms.settings
+        return bool(settings.workspace) and settings.checkpoints.enabled and self.start in ("due", "taken")
 
-def note_workspace(context: Context, state: WorkspaceState) -> None:
-    context.ledger.note_outside_changes(state.changed or ())
-    context.carried = [*context.carried, *take(context, state)][-10:]
+    @property
+    def workspace(self) -> Workspace | None:
+        """For scans, baselines and rollbacks, which all need a start."""
+        return self._open() if self.can_go_back else None
 
+    def attempt(self, what: str, step: Callable[[Workspace], _T]) -> Flow[_T | None]:
+        """None when there is no workspace, or after a fault, which goes on the record."""
+        return self._attempt(self.workspace, what, step)
 
-def end_scan(context: Context, pending: PendingCall) -> Flow[Sequence[str] | None]:
-    if not pending.scanning:
-        return None
-    pending.scanning = False
-    scan = yield from in_workspace(context, "a scan", lambda workspace: workspace.end_call(pending.key))
-    if scan is None:
-        return None
-    context.monitors.environment.revision = scan.revision  # the agent's own commit is not news
-    return list(scan.changed[:200])
+    def checkpoint(self, reason: str, *, verified: bool = False) -> Flow[None]:
+        if workspace := self.workspace:
+            yield from self._checkpoint(workspace, reason, verified)
 
+    def checkpoint_before(self, call: Call, *, approved: bool) -> Flow[bool]:
+        """Whether a risky call may run. It is tried whatever became of the start.
 
-def existing(context: Context, paths: Sequence[str]) -> Flow[list[str]]:
-    """Which of the paths that a call would create are there already, and so are not the agent's own."""
-    base = context.ledger.root or ""
-    return (
-        yield from perform(
-            lambda: [path for path in paths if os.path.lexists(os.path.join(base, os.path.expanduser(path)))]
-        )
-    )
+        Where checkpoints may never have worked, as without git, only a call that could destroy files depends on it.
+        """
+        workspace = self._open()
+        if workspace is None:
+            return True
+        needed = self.can_go_back or (may_write(call) and (approved or call.effect == "destructive"))
+        return (yield from self._checkpoint(workspace, f"before {one_line(call.label, 80)}")) or not needed
 
+    def before_a_write(self) -> Flow[None]:
+        """The last chance to take a start that failed."""
+        if self.start == "failed":
+            workspace = self._open()
+            if not (workspace and (yield from self._checkpoint(workspace, "start"))):
+                self.start = "missed"
 
-def note_check(context: Context, check: CheckResult) -> None:
-    context.carried += take(context, check)
-    if context.parts.decider:
-        context.history.add(
-            "supervisor", check.command, check.status, tool="check", status=check.status, output=check.output[-700:]
-        )
+    def release(self) -> Flow[None]:
+        yield from self._attempt(self._open(), "releasing the workspace", lambda workspace: workspace.release())
 
+    def _open(self) -> Workspace | None:
+        terms, settings = self._terms, self._terms.settings
+        if not (settings.workspace and settings.checkpoints.enabled and terms.enforcing):
+            return None
+        return terms.parts.ports.workspace(settings.workspace, self._run, settings.checkpoints)
 
-def run_user_checks(context: Context) -> Flow[None]:
-    """Unless nothing can have changed since they last ran. Their results become events."""
-    settings, progress, verification = context.settings, context.progress, context.monitors.verification
-    unchanged = progress.checked_after == verification.calls and not verification.unreported
-    if unchanged or not (settings.checks and context.enforcing):
-        return
-    from .._checks._runner import run_checks
+    def _attempt(self, workspace: Workspace | None, what: str, step: Callable[[Workspace], _T]) -> Flow[_T | None]:
+        if workspace is None:
+            return None
+        try:
+            return (yield from perform(lambda: step(workspace), slow=True))
+        except Exception as error:
+            self._journal.fault(what, error)
+            return None
 
-    workspace = context.workspace
+    def _checkpoint(self, workspace: Workspace, reason: str, verified: bool = False) -> Flow[bool]:
+        taken = yield from self._attempt(workspace, "a checkpoint", lambda it: it.checkpoint(reason, verified=verified))
+        if self.start in ("due", "failed"):
+            self.start = "taken" if taken else "failed"
+        if taken:
+            left_out = taken.left_out
+            omitted = f"; left out ({len(left_out)}): {', '.join(left_out[:20])}" if left_out else ""
+            self._journal.note(f"checkpoint {taken.id} ({reason}){omitted}")
+        return taken is not None
 
-    def run() -> list[CheckResult]:
-        folder = settings.workspace or context.ledger.root or os.getcwd()
-        return run_checks(settings.checks, cwd=folder, seconds=settings.limits.check_seconds, workspace=workspace)
+    def dump(self) -> dict[str, Any]:
+        return {
+            "checkpoints": None if self.start == "due" else self.start == "taken",
+            "retry_start": self.start == "failed",
+            "isolated": self.isolated,
+        }
 
-    try:
-        results = yield from perform(run, slow=True)
-    except Exception as error:
-        context.journal.fault("running the checks", error)
-        results = [CheckResult(command, "timeout", "It could not be run.") for command in settings.checks]
-    for result in results:
-        note_check(context, cleaned(context, result))
-    if all(result.status != "timeout" for result in results):
-        progress.checked_after = verification.calls
-    if all(result.status in ("passed", "no_new_failure") for result in results):
-        yield from checkpoint(context, "checks passed", verified=True)
+    def load(self, saved: Mapping[str, Any]) -> None:
+        self.start = "failed" if saved.get("retry_start") else _SAVED_STARTS[saved["checkpoints"]]
+        self.isolated = saved["isolated"]

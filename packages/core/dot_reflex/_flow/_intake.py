@@ -1,13 +1,16 @@
 """Taking an event in: it is redacted, then shortened, then recorded and shown to the monitors."""
 
 import time
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from .._model._event_log import log_form
 from .._model._events import Event
+from .._model._ports import Redactor
 from .._model._text import clip
-from .._monitors import Finding
-from ._context import Context
+from .._monitors import Finding, Monitors
+from ._drivers import Flow, compute
+from ._journal import Journal
 
 _E = TypeVar("_E", bound=Event)
 LONGEST_TEXT = 128_000
@@ -22,26 +25,44 @@ def _shortened(value: Any) -> Any:
     return [_shortened(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def cleaned(context: Context, event: _E) -> _E:
-    """All that is stored, sent or shown comes from this form, so an exported log replays as the run went."""
-    redact = context.redactor.value
-    changes = {
-        name: _shortened(redact(value)) for name, value in vars(event).items() if value and name not in _VERBATIM
-    }
-    if event.usage:
-        changes["usage"] = {
-            key: event.usage[key] for key in ("input_tokens", "output_tokens", "cost") if key in event.usage
+class Intake:
+    def __init__(self, redactor: Redactor, journal: Journal, monitors: Monitors, *, live: bool) -> None:
+        self._redactor, self._journal, self._monitors, self._live = redactor, journal, monitors, live
+        self.count = 0
+        self.last_type = ""
+
+    def cleaned(self, raw: _E) -> Flow[_E]:
+        """All that is stored, sent or shown comes from this form, so an exported log replays as the run went."""
+        return compute(lambda: self._clean(raw), raw)
+
+    def take(self, event: Event) -> list[Finding]:
+        """Record an event that is already cleaned, and return what the monitors make of it."""
+        self.count += 1
+        self.last_type = event.type
+        self._journal.add("event", log_form(event))
+        return self._monitors.tell("on_event", event) + self._monitors.tell_users(event)
+
+    def record(self, raw: Event) -> Flow[None]:
+        """For an event that no decision follows."""
+        self.take((yield from self.cleaned(raw)))
+
+    def _clean(self, event: _E) -> _E:
+        redact = self._redactor.value
+        changes = {
+            name: _shortened(redact(value)) for name, value in vars(event).items() if value and name not in _VERBATIM
         }
-    if event.time is None and context.live:
-        changes["time"] = round(time.time(), 3)
-    copy = object.__new__(type(event))  # `dataclasses.replace` would cost as much as the redaction
-    vars(copy).update(vars(event), **changes)
-    return copy
+        if event.usage:
+            changes["usage"] = {
+                key: event.usage[key] for key in ("input_tokens", "output_tokens", "cost") if key in event.usage
+            }
+        if event.time is None and self._live:
+            changes["time"] = round(time.time(), 3)
+        copy = object.__new__(type(event))  # `dataclasses.replace` would cost as much as the redaction
+        vars(copy).update(vars(event), **changes)
+        return copy
 
+    def dump(self) -> dict[str, Any]:
+        return {"events": self.count, "last_type": self.last_type}
 
-def take(context: Context, event: Event) -> list[Finding]:
-    """Record an event that is already cleaned, and return what the monitors make of it."""
-    context.progress.events += 1
-    context.progress.last_type = event.type
-    context.journal.add("event", log_form(event))
-    return context.monitors.tell("on_event", event) + context.monitors.tell_users(event)
+    def load(self, saved: Mapping[str, Any]) -> None:
+        self.count, self.last_type = saved["events"], saved["last_type"]

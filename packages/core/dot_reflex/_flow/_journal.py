@@ -1,18 +1,13 @@
 """A run's receipts on their way to the store, and its faults."""
 
-import sys
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from .._model._ports import Record, Store, Telemetry
 from .._model._text import one_line
 from ._drivers import Flow, perform
 
-if TYPE_CHECKING:
-    from .._host._telemetry import Telemetry
-    from .._stores._sqlite import SqliteStore
-
-Record = tuple[str, dict[str, Any]]
 _MOST_WAITING = 2000
 _SECONDS_AFTER_A_FAULT = 10
 
@@ -20,18 +15,15 @@ _SECONDS_AFTER_A_FAULT = 10
 class Journal:
     """Records that cannot be written wait for the next try. With no store, they wait for whoever replays the run."""
 
-    def __init__(self, run: str, store: "SqliteStore | None", redact: Callable[[str], str]) -> None:
+    def __init__(
+        self, run: str, store: Store | None, redact: Callable[[str], str], telemetry: Telemetry | None
+    ) -> None:
         self.run, self.store = run, store
         self.waiting: list[Record] = []
-        self._telemetry: Telemetry | None = None
+        self._telemetry = telemetry
         self._redact = redact
         self._warned: set[str] = set()
         self._retry_at = 0.0
-        # A program that exports telemetry has imported the SDK. No other pays for it.
-        if store and ("opentelemetry.sdk.trace" in sys.modules or "opentelemetry.sdk.metrics" in sys.modules):
-            from .._host import _telemetry
-
-            self._telemetry = _telemetry.Telemetry(run)
 
     def add(self, kind: str, body: dict[str, Any]) -> None:
         self.waiting.append((kind, body))

@@ -12,18 +12,16 @@ from .._deciding._rules import as_decision
 from .._deciding._situation import Choice, Situation
 from .._evidence._claims import Claims
 from .._model._events import Approval
-from .._model._state import push
 from .._model._text import one_line
-from .._model._verdicts import Question, Verdict
+from .._model._verdicts import Outcome, Question, Verdict
 from .._model._vocabulary import LETS_PASS, Action, Directive, OutcomeStatus
 from .._monitors import Finding
-from .._monitors._verification import Standing
 from ._context import Context
-from ._drivers import Flow, perform, users
-from ._files import in_workspace, run_user_checks
-from ._guiding import pointer_for
-from ._intake import cleaned, take
+from ._drivers import Flow, users
 from ._isolation import bring_home, isolate, leave_in_copy
+from ._open_questions import HeldQuestion, Subject
+from ._records import Halt, outcome_form
+from ._user_checks import run_user_checks
 
 _UNDOING = {
     "rollback": "undone; the files are as they were at the last verified checkpoint",
@@ -34,16 +32,15 @@ _UNDOING = {
 class Recovery:
     """Core's own `Harness`. Each method gives a verdict, or a flow that ends in one."""
 
-    def __init__(self, context: Context, situation: Situation, choice: Choice, subject: dict[str, Any] | None) -> None:
+    def __init__(self, context: Context, situation: Situation, choice: Choice, subject: Subject | None) -> None:
         self._context, self._situation, self._choice, self._subject = context, situation, choice, subject
         self._details: dict[str, Any] = {}
         self._ended: OutcomeStatus | None = None
 
     @classmethod
-    def of_question(cls, context: Context, held: dict[str, Any]) -> "Recovery":
-        findings = [Finding(name, evidence) for name, evidence in held["evidence"].items()]
-        standing = Standing(*held["standing"]) if held["standing"] else None
-        return cls(context, Situation(held["point"], findings, standing), Choice(*held["choice"]), held["subject"])
+    def of_question(cls, context: Context, held: HeldQuestion) -> "Recovery":
+        findings = [Finding(name, evidence) for name, evidence in held.evidence.items()]
+        return cls(context, Situation(held.point, findings, held.standing), held.choice, held.subject)
 
     def carry_out(self, index: int, record: dict[str, Any]) -> Flow[Verdict]:
         step = dispatch(as_decision(self._choice), self)
@@ -58,7 +55,7 @@ class Recovery:
         if point == "answer" and (verdict.directive == "proceed" or observing):
             self._ended = "succeeded" if standing and standing.earned else "unverified"
         passed = self._ended == "succeeded" and standing and standing.grade == "proven"
-        if context.progress.isolated and passed and not (yield from bring_home(context)):
+        if context.files.isolated and passed and not (yield from bring_home(context)):
             self._ended = "unverified"
         done: dict[str, Any] = {"action": verdict.action, "directive": verdict.directive, "message": verdict.message}
         done |= {"enforced": context.enforcing, **self._details}
@@ -72,20 +69,15 @@ class Recovery:
         return verdict
 
     def _end(self, status: OutcomeStatus) -> Flow[None]:
-        context, progress = self._context, self._context.progress
+        context, turn = self._context, self._context.turn
         reason = self._choice.rationale
-        if progress.isolated and status != "paused":
+        if context.files.isolated and status != "paused":
             reason += " " + (yield from leave_in_copy(context))
-        progress.outcome = {
-            "status": status,
-            "answer": progress.answer,
-            "writes": context.writes(),
-            "reason": reason,
-        }
-        context.journal.add("outcome", dict(progress.outcome))
+        turn.outcome = Outcome(status, turn.answer, context.writes(), reason)
+        context.journal.add("outcome", outcome_form(turn.outcome))
         if status != "paused":
-            progress.turn_over = self._situation.point == "answer"
-            yield from in_workspace(context, "releasing the workspace", lambda workspace: workspace.release())
+            turn.over = self._situation.point == "answer"
+            yield from context.files.release()
 
     def _verdict(self, directive: Directive, message: str = "", **more: Any) -> Verdict:
         choice, evidence = self._choice, self._situation.evidence
@@ -110,7 +102,7 @@ class Recovery:
         verdict = self._tell()
         if self._situation.hold:
             return verdict
-        pointer = yield from pointer_for(self._context, self._choice.rationale, ())
+        pointer = yield from self._context.guiding.pointer_for(self._choice.rationale, ())
         return replace(verdict, message=f"{verdict.message}\n{pointer}") if pointer else verdict
 
     def invalidate_plan_and_replan(self) -> Flow[Verdict]:
@@ -121,8 +113,8 @@ class Recovery:
         if not context.enforcing:
             return self._tell()
         obstacle: str | None = "a person is working here too"
-        if not context.progress.interactive:
-            obstacle = yield from in_workspace(context, "a scan", lambda workspace: workspace.obstacle() or "")
+        if not context.terms.setup.asks_before_rollback:
+            obstacle = yield from context.files.attempt("a scan", lambda workspace: workspace.obstacle() or "")
         if obstacle == "":
             return (yield from self._undo(choice.action))
         why = one_line(context.redactor.text(obstacle or "the workspace could not be read"), 400)
@@ -135,11 +127,11 @@ class Recovery:
     def _undo(self, action: Action) -> Flow[Verdict]:
         context = self._context
         self._choice = self._choice._replace(action=action)
-        context.progress.checked_after = None
-        if action == "branch" and context.relocate:
+        context.turn.checked_after = None
+        if action == "branch" and context.files.relocate:
             if folder := (yield from isolate(context)):
                 return self._tell(f"You now work in {folder}, a fresh copy of the last verified checkpoint.")
-        elif restored := (yield from in_workspace(context, action, lambda workspace: getattr(workspace, action)())):
+        elif restored := (yield from context.files.attempt(action, lambda workspace: getattr(workspace, action)())):
             paths = context.redactor.value(list(restored.paths))
             self._details |= {"restored": paths, "undo": restored.undo}
             return self._tell(_messages.undone(paths, _UNDOING[action], context.redactor.value(list(restored.skipped))))
@@ -150,7 +142,7 @@ class Recovery:
     def route_to_alternate_model(self) -> Verdict:
         context = self._context
         if context.enforcing:
-            context.progress.model = context.gate.switches - 1
+            context.alternate = context.gate.switches - 1
             self._details["model"] = context.redactor.text(_model_name(context.model))
         message = "" if self._situation.point == "error" else self._tell().message
         return self._verdict("switch", message, model=context.model)
@@ -161,52 +153,40 @@ class Recovery:
             return self.resume()
         self._ended = "succeeded" if success else "failed"
         if context.enforcing:
-            context.progress.halted = [status, self._choice.rationale]
+            context.turn.halt = Halt("stop_successfully" if success else "stop_failure", self._choice.rationale)
         return self._verdict("halt", _messages.SUCCESS if success else context.settings.halt_message)
 
     def pause_for_user(self, rationale: str, /) -> Flow[Verdict]:
         return self._ask(then=None)
 
     def _ask(self, then: Action | None) -> Flow[Verdict]:
-        context, situation, subject = self._context, self._situation, self._subject or {}
+        context, situation, subject = self._context, self._situation, self._subject
         if "ask_human" not in context.controls():
             self._details["skipped"] = "there is nobody to ask"
             return self._tell(closing=_messages.NOT_UNDONE if then else _messages.NOBODY_TO_ASK)
         text = self._choice.rationale
-        text = f"The agent wants to run: {subject['shown']}\n{text}" if subject and not then else text
-        question = Question(os.urandom(6).hex(), context.id, text, subject.get("tool"), subject.get("arguments"))
+        text = f"The agent wants to run: {subject.shown}\n{text}" if subject and not then else text
+        call = (subject.tool, subject.arguments) if subject else (None, None)
+        question = Question(os.urandom(6).hex(), context.id, text, *call)
         self._details["question"] = question.id
         seconds = context.settings.limits.answer_seconds
-        held = {
-            "question": vars(question),
-            "point": situation.point,
-            "choice": list(self._choice),
-            "evidence": situation.evidence,
-            "standing": situation.standing and situation.standing[:2],
-            "subject": self._subject,
-            "then": then,
-            "expires": time.time() + seconds,
-        }
         if not context.enforcing:
             return self._verdict("pause", text, question=question)
-        if context.parts.ask or context.settings.ask == "terminal":
+        if context.terms.prompts:
             approved = yield from self._prompt(question, seconds)
-            take(context, cleaned(context, Approval(question.id, approved)))
+            yield from context.intake.record(Approval(question.id, approved))
             return (yield from self._answered(approved, then))
-        push(context.progress.questions, held, 100)
-        context.progress.keep_saved = True
+        context.saves_every_event = True
         self._ended = "paused"
-        if store := context.parts.store:
-            try:
-                yield from perform(lambda: store.ask(question, time.time() + seconds))
-            except Exception as error:  # it can still be answered in this process
-                context.journal.fault("storing a question", error)
+        point, evidence, expires = situation.point, situation.evidence, time.time() + seconds
+        yield from context.questions.open(
+            HeldQuestion(question, point, self._choice, evidence, situation.standing, subject, then, expires)
+        )
         return self._verdict("pause", text, question=question)
 
     def _prompt(self, question: Question, seconds: float) -> Flow[bool]:
-        from .._host._terminal import ask_at_terminal
-
-        ask = self._context.parts.ask or (lambda question: ask_at_terminal(question, seconds))
+        parts = self._context.parts
+        ask = parts.ask or (lambda question: parts.ports.ask_at_terminal(question, seconds))
         try:
             return (yield from users(ask, None, question, seconds)) is True
         except Exception as error:
@@ -229,12 +209,10 @@ class Recovery:
         """Go on from a pause."""
         record = self._record("person", "approved" if approved else "not approved")
         verdict = yield from self._answered(approved, then)
-        return (yield from self._conclude(verdict, self._context.progress.events - 1, record))
+        return (yield from self._conclude(verdict, self._context.intake.count - 1, record))
 
     def point(self, pointer: str) -> Flow[Verdict]:
-        return self._conclude(
-            self._verdict("steer", pointer), self._context.progress.events - 1, self._record("router")
-        )
+        return self._conclude(self._verdict("steer", pointer), self._context.intake.count - 1, self._record("router"))
 
     def _record(self, decider: str, *notes: str) -> dict[str, Any]:
         return {

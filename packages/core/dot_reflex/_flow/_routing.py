@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from .._deciding._situation import Situation
+from .._deciding._situation import Point, Situation
 from .._evidence._calls import exact_digest
 from .._evidence._outputs import digest
 from .._model._events import (
@@ -19,41 +19,45 @@ from .._model._events import (
     WorkspaceState,
     request_in,
 )
-from .._model._verdicts import Verdict
-from .._model._vocabulary import DANGEROUS
-from .._wiring import PORTS
+from .._model._verdicts import Outcome, Verdict
+from .._model._vocabulary import DANGEROUS, DecisionPoint
 from ._answers import on_answer
-from ._context import Context, verdict_from
+from ._context import Context
 from ._deciding import QUIET, decide
-from ._drivers import Flow
-from ._files import end_scan, note_check, note_workspace
-from ._intake import cleaned, take
-from ._questions import NoSuchQuestion, halt_again, on_approval, poll, withdraw_all
-from ._tool_calls import UNSUPERVISED, already_judged, on_call, on_result
+from ._drivers import Flow, compute
+from ._questions import NoSuchQuestion, halt_again, on_approval, poll
+from ._scans import end_all_scans, note_workspace
+from ._tool_calls import UNSUPERVISED, already_judged, on_call, on_result, read_call
 from ._turns import new_turn, on_request
+from ._user_checks import note_check
 
 _Handler = Callable[[Context, Any], Flow[Verdict]]
+_DECISION_POINTS: dict[str, tuple[DecisionPoint, ...]] = {
+    "model_error": ("failure",),
+    "context_restored": ("restored",),
+}
 
 
 def observe(context: Context, event: Event | None) -> Flow[Verdict]:
     """With no event, look for the answer to the oldest open question."""
-    progress = context.progress
+    guiding = context.guiding
     try:
-        verdict = yield from (_route(context, event) if event else poll(context, next(iter(progress.questions), None)))
-        if progress.halted:
-            yield from withdraw_all(context)
+        verdict = yield from (_route(context, event) if event else poll(context, context.questions.oldest))
+        if context.turn.halt:
+            yield from context.questions.close_all()
     except NoSuchQuestion:
         raise
     except Exception as error:
         if not context.live:
             raise
         context.journal.fault(f"judging a {event.type if event else 'pause'}", error)
-        verdict = _despite_a_fault(context, event)
-    if progress.undelivered and event and event.type == "tool_result" and verdict.directive in ("proceed", "steer"):
-        message, progress.undelivered = f"{verdict.message}\n{progress.undelivered}".strip(), ""
+        verdict = despite_a_fault(context, event)
+    if guiding.undelivered and event and event.type == "tool_result" and verdict.directive in ("proceed", "steer"):
+        message, guiding.undelivered = f"{verdict.message}\n{guiding.undelivered}".strip(), ""
         verdict = replace(verdict, directive="steer", message=message)
     state = _state_to_save(context)
-    yield from context.journal.flush(durable=verdict.directive == "pause", insist=bool(progress.outcome), state=state)
+    paused, ended = verdict.directive == "pause", context.turn.outcome is not None
+    yield from context.journal.flush(durable=paused, insist=ended, state=state)
     if context.live and not context.enforcing and verdict.directive != "proceed":
         return replace(verdict, directive="proceed", message="", question=None)
     return verdict
@@ -61,48 +65,40 @@ def observe(context: Context, event: Event | None) -> Flow[Verdict]:
 
 def _state_to_save(context: Context) -> str | None:
     try:
-        return context.dump() if context.progress.keep_saved and context.live else None
+        return context.dump() if context.saves_every_event and context.live else None
     except Exception as error:
         context.journal.fault("saving the run", error)
         return None
 
 
-def _despite_a_fault(context: Context, event: Event | None) -> Verdict:
+def despite_a_fault(context: Context, event: Event | None) -> Verdict:
     """Ordinary work goes on, and whatever is not known to be ordinary does not."""
-    from .._deciding._command_gate import hold_for
-    from .._effects import classify
-
     if isinstance(event, Completion):
         reason = "A fault in the supervisor kept the answer from being judged."
-        answer = context.redactor.text(event.text)
-        context.progress.outcome = {"status": "unverified", "answer": answer, "writes": [], "reason": reason}
+        context.turn.outcome = Outcome("unverified", context.redactor.text(event.text), reason=reason)
     if event is None or isinstance(event, Approval):
         return UNSUPERVISED
     if not isinstance(event, ToolCall):
         return QUIET
     try:
-        scene = context.ledger.scene()
-        found = classify(event, scene)
-        risky = found.effect in DANGEROUS or hold_for(context.settings, event, found, scene, PORTS.classifier)
+        found, hold = read_call(context, event)
     except Exception:
         return UNSUPERVISED
-    return UNSUPERVISED if risky else QUIET
+    return UNSUPERVISED if hold or found.effect in DANGEROUS else QUIET
 
 
 def _route(context: Context, event: Event) -> Flow[Verdict]:
-    progress = context.progress
     if isinstance(event, Task | Message) and request_in(event) is not None:
         return (yield from on_request(context, event))
-    if not progress.events and context.live:
+    if not context.intake.count and context.live:
         yield from on_request(context, Task(""))
     if (known := (yield from _judged_before(context, event))) is not None:
         return known if known.directive == "halt" else halt_again(context) or known
     if halt := halt_again(context):
-        for pending in context.pending:
-            yield from end_scan(context, pending)
-        take(context, cleaned(context, event))
+        yield from end_all_scans(context)
+        yield from context.intake.record(event)
         return halt
-    if progress.turn_over and event.type in ("tool_call", "completion", "model_error"):
+    if context.turn.over and event.type in ("tool_call", "completion", "model_error"):
         new_turn(context)
     handler: _Handler = _HANDLERS.get(event.type, _on_other)
     return (yield from handler(context, event))
@@ -110,38 +106,36 @@ def _route(context: Context, event: Event) -> Flow[Verdict]:
 
 def _judged_before(context: Context, event: Event) -> Flow[Verdict | None]:
     """A call or an answer that comes again keeps its verdict, or gets the one that a person has given since."""
-    progress = context.progress
-    if (
-        isinstance(event, ToolCall)
-        and context.pending
-        and (pending := already_judged(context, event, exact_digest(event)))
-    ):
-        held = next((held for held in progress.questions if (held["subject"] or {}).get("key") == pending.key), None)
-        return (yield from poll(context, held)) if held else pending.verdict
-    if isinstance(event, Completion) and progress.answer_verdict and progress.answer_verdict[0] == digest(event.text):
-        if held := next((held for held in progress.questions if held["point"] == "answer"), None):
+    turn, questions = context.turn, context.questions
+    if isinstance(event, ToolCall) and any(pending.call.id == event.id for pending in context.pending):
+        exact = yield from compute(lambda: exact_digest(event), event)
+        if pending := already_judged(context, event, exact):
+            held = questions.about_call(pending.key)
+            return (yield from poll(context, held)) if held else pending.verdict
+    if isinstance(event, Completion) and turn.held_answer and turn.held_answer.digest == digest(event.text):
+        if held := questions.about_answer():
             return (yield from poll(context, held))
-        saved, progress.answer_verdict = progress.answer_verdict[1], None
-        return verdict_from(saved, context)
+        verdict, turn.held_answer = turn.held_answer.verdict, None
+        return verdict
     return None
 
 
 def _on_other(context: Context, raw: Event) -> Flow[Verdict]:
-    event = cleaned(context, raw)
+    event = yield from context.intake.cleaned(raw)
     if isinstance(event, CheckResult):
         note_check(context, event)
         return QUIET
     if isinstance(event, WorkspaceState):
         note_workspace(context, event)
         return QUIET
-    findings = take(context, event)
+    findings = context.intake.take(event)
     if event.type == "context_restored":
-        context.progress.suggested = []
+        context.guiding.forget_pointers()
     if context.parts.decider and not isinstance(event, Message):
         context.history.add("harness", event.type.replace("_", " "), getattr(event, "error", ""))
-    failed = isinstance(event, ModelError)
-    situation = Situation("error" if failed else "result", findings, issued=context.progress.events)
-    return (yield from decide(context, situation, ["failure"] if failed else ["restored"] * (event.type != "message")))
+    point: Point = "error" if isinstance(event, ModelError) else "result"
+    situation = Situation(point, findings, issued=context.intake.count)
+    return (yield from decide(context, situation, _DECISION_POINTS.get(event.type, ())))
 
 
 _HANDLERS: dict[str, _Handler] = {

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._model._errors import InputError, StoreError
@@ -11,8 +12,7 @@ from .._model._event_log import UnknownEventError, parse_event
 from .._model._events import Event, Task
 from .._model._verdicts import Outcome, Question, Verdict
 from ._context import Context
-from ._drivers import Flow, adrive, drive
-from ._files import in_workspace
+from ._drivers import Flow, adrive, compute, drive
 from ._routing import observe
 
 if TYPE_CHECKING:
@@ -44,12 +44,10 @@ class Run:
     @property
     def outcome(self) -> Outcome | None:
         """How the last turn ended, or None while it goes on."""
-        saved = self._context.progress.outcome
-        if saved is None:
-            return None
-        # The stored answer is redacted. Its owner gets it as the agent gave it.
-        answer = saved["answer"] if saved["answer"] is None or self._answer is None else self._answer
-        return Outcome(saved["status"], answer, tuple(saved["writes"]), saved["reason"])
+        outcome = self._context.turn.outcome
+        if outcome is None or outcome.answer is None or self._answer is None:
+            return outcome
+        return replace(outcome, answer=self._answer)  # the stored one is redacted; its owner gets it as it was given
 
     @property
     def model(self) -> Any:
@@ -59,14 +57,15 @@ class Run:
     @property
     def question(self) -> Question | None:
         """The oldest question that waits for a person."""
-        return next((Question(**held["question"]) for held in self._context.progress.questions), None)
+        held = self._context.questions.oldest
+        return held.question if held else None
 
     @property
     def holds_answer(self) -> bool:
         """Whether an answer given now should be judged before it is shown."""
         context = self._context
         verification = context.monitors.verification
-        if not context.enforcing or context.progress.turn_over:
+        if not context.enforcing or context.turn.over:
             return False
         if context.settings.checks and verification.worked:
             return True
@@ -99,18 +98,18 @@ class Run:
 
     def close(self) -> None:
         """Save the run, and stop counting it as at work in the workspace."""
-        self._store(in_workspace(self._context, "releasing the workspace", lambda workspace: workspace.release()))
+        self._store(self._context.files.release())
         self.save()
 
     def _opening(self) -> Flow[None]:
         """`start` does no I/O, so its task is taken in with the first thing that follows."""
         task, self._task = self._task, None
         if task:
-            self._context.progress.undelivered = (yield from observe(self._context, task)).message
+            self._context.guiding.undelivered = (yield from observe(self._context, task)).message
 
     def _observing(self, given: Event | Mapping[str, Any]) -> Flow[Verdict]:
         try:
-            event = parse_event(given)
+            event = yield from compute(lambda: parse_event(given), given)
         except UnknownEventError as error:
             self._context.journal.fault("reading an event", error)
             return Verdict()

@@ -5,22 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 from .._deciding import _messages
-from .._deciding._command_gate import hold_for
+from .._deciding._command_gate import Hold, hold_for
 from .._deciding._situation import Situation
-from .._effects import classify
 from .._evidence._calls import Call, Result, exact_digest
 from .._model._events import ToolCall, ToolResult
 from .._model._state import push
+from .._model._steps import Classification
 from .._model._text import clip, one_line, plain, quoted
 from .._model._verdicts import Verdict
 from .._model._vocabulary import DecisionPoint
 from .._monitors import SELF_SETTLING, Finding
-from .._wiring import PORTS
-from ._context import Context, PendingCall
+from ._context import Context
 from ._deciding import QUIET, decide
-from ._drivers import Flow
-from ._files import begin_scan, checkpoint, end_scan, existing
-from ._intake import cleaned, take
+from ._drivers import Flow, compute, perform
+from ._open_questions import Subject
+from ._records import PendingCall
+from ._scans import begin_scan, end_scan
 
 _MOST_PENDING = 200
 _MOST_HOOK_RERUNS = 3
@@ -36,10 +36,10 @@ UNSUPERVISED = Verdict(
 def already_judged(context: Context, event: ToolCall, digest: str) -> PendingCall | None:
     for pending in context.pending:
         if (pending.call.id, pending.digest) == (event.id, digest) and not pending.started:
-            pending.repeats += pending.refused
+            if pending.refused:
+                pending.repeats += 1
             question = pending.verdict and pending.verdict.question
-            asked = (held["question"]["id"] for held in context.progress.questions)
-            lapsed = question and context.enforcing and question.id not in asked
+            lapsed = question and context.enforcing and not context.questions.named(question.id)
             if pending.verdict and not lapsed and pending.repeats <= _MOST_HOOK_RERUNS:
                 return pending
             context.pending.remove(pending)
@@ -47,29 +47,42 @@ def already_judged(context: Context, event: ToolCall, digest: str) -> PendingCal
     return None
 
 
-def on_call(context: Context, raw: ToolCall) -> Flow[Verdict]:
-    scene = context.ledger.scene()
-    found = classify(raw, scene)
-    hold = hold_for(
-        context.settings, raw, found, scene, PORTS.classifier
-    )  # on the real text: a redacted host would slip past
+def read_call(context: Context, raw: ToolCall) -> tuple[Classification, Hold | None]:
+    """On the real text: a redacted host would slip past."""
+    classifier, scene = context.parts.ports.classifier, context.ledger.scene()
+    found = classifier.classify(raw, scene)
+    hold = hold_for(context.settings, raw, found, scene, classifier)
     if hold:
         hold = hold._replace(reason=one_line(context.redactor.text(hold.reason), 600))
-    created = [path for step in found.steps for path in step.created if path not in scene.edited][:50]
-    if created and context.live and raw.existing is None:
-        raw = replace(raw, existing=(yield from existing(context, created)) or None)
-    event = cleaned(context, raw)
+    return found, hold
+
+
+def _with_disk_facts(context: Context, raw: ToolCall, found: Classification) -> Flow[ToolCall]:
+    """Which of the paths that the call would create are there already, and so are not the agent's own."""
+    disk, ledger = context.parts.ports.disk, context.ledger
+    created = [path for step in found.steps for path in step.created if path not in ledger.scene().edited][:50]
+    if not (created and context.live and raw.existing is None):
+        return raw
+    return replace(raw, existing=(yield from perform(lambda: disk.existing(ledger.root, created))) or None)
+
+
+def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:
+    intake = context.intake
+    found, hold = yield from compute(lambda: read_call(context, given), given)
+    raw = yield from _with_disk_facts(context, given, found)
+    event = yield from intake.cleaned(raw)
     if event.arguments != raw.arguments:
-        found = classify(event, scene)
-    if context.progress.last_type != "tool_call":  # an id that comes back names a new call
+        classifier, scene = context.parts.ports.classifier, context.ledger.scene()
+        found = yield from compute(lambda: classifier.classify(event, scene), event)
+    if intake.last_type != "tool_call":  # an id that comes back names a new call
         for stale in [pending for pending in context.pending if pending.call.id == event.id]:
             context.pending.remove(stale)
             yield from end_scan(context, stale)
-    pending = PendingCall(Call.of(event, found, context.progress.events), exact_digest(raw))
+    pending = yield from compute(lambda: PendingCall(Call.of(event, found, intake.count), exact_digest(raw)), raw)
     if not hold:
         yield from begin_scan(context, pending)
     call = pending.call
-    findings = take(context, event) + context.monitors.tell("on_call", call, event, found)
+    findings = context.intake.take(event) + context.monitors.tell("on_call", call, event, found)
     context.ledger.note_call(found)
     push(context.pending, pending, _MOST_PENDING)
     if hold:
@@ -77,8 +90,7 @@ def on_call(context: Context, raw: ToolCall) -> Flow[Verdict]:
     risky = bool(hold) or call.dangerous or call.reaches_out
     subject = None
     if risky or findings or context.parts.decider:
-        subject = {"key": pending.key, "id": call.id, "tool": event.tool, "arguments": event.arguments}
-        subject["shown"] = _shown(event, found.command)
+        subject = Subject(pending.key, call.id, event.tool, event.arguments, _shown(event, found.command))
     if context.parts.decider:
         context.history.add(event.agent or "agent", call.label, "not run yet", pending=pending.key)
     situation = Situation("call", findings, hold=hold, risky=risky, issued=call.index)
@@ -92,17 +104,21 @@ def _shown(event: ToolCall, command: str | None) -> str:
     return clip(plain(text), 4000)
 
 
-def settle_call(context: Context, pending: PendingCall, verdict: Verdict) -> Flow[Verdict]:
+def ready_to_run(context: Context, pending: PendingCall, *, approved: bool, save: bool = False) -> Flow[bool]:
     """A risky call runs only after a checkpoint, and after its receipt is on disk."""
-    call = pending.call
-    if verdict.directive == "proceed" and context.enforcing:
-        if not pending.scanning and verdict.action == "ask_human":
-            yield from begin_scan(context, pending)
-        if call.dangerous or verdict.action == "ask_human":
-            saved = yield from checkpoint(context, f"before {one_line(call.label, 80)}")
-            if not (saved and (yield from context.journal.flush(durable=True))):
-                verdict = UNSUPERVISED
-                context.journal.note(f"{quoted(call.label)} was refused. {verdict.rationale}")
+    if approved:
+        yield from begin_scan(context, pending)
+    if not (yield from context.files.checkpoint_before(pending.call, approved=approved)):
+        return False
+    return (yield from context.journal.flush(durable=True, state=context.dump() if save else None))
+
+
+def settle_call(context: Context, pending: PendingCall, verdict: Verdict) -> Flow[Verdict]:
+    call, approved = pending.call, verdict.action == "ask_human"
+    runs = verdict.directive == "proceed" and context.enforcing
+    if runs and (call.dangerous or approved) and not (yield from ready_to_run(context, pending, approved=approved)):
+        verdict = UNSUPERVISED
+        context.journal.note(f"{quoted(call.label)} was refused. {verdict.rationale}")
     pending.verdict = verdict
     if verdict.directive != "proceed":
         yield from end_scan(context, pending)
@@ -137,8 +153,8 @@ def on_result(context: Context, raw: ToolResult) -> Flow[Verdict]:
             context.pending.remove(pending)
         if (changed := (yield from end_scan(context, pending))) is not None:
             raw = replace(raw, changed=changed)
-    event = cleaned(context, raw)
-    findings = take(context, event)
+    event = yield from context.intake.cleaned(raw)
+    findings = context.intake.take(event)
     if pending is None:
         if event.status == "blocked":
             return QUIET
@@ -148,7 +164,7 @@ def on_result(context: Context, raw: ToolResult) -> Flow[Verdict]:
         return (yield from decide(context, Situation("result", [*findings, orphan]), []))
     if pending.refused and (event.status == "blocked" or event.output.startswith(_messages.PREFIX)):
         return QUIET
-    result = Result(pending.call, event)
+    result = yield from compute(lambda: Result(pending.call, event), event)
     context.ledger.note_result(result)
     findings += context.monitors.tell("on_result", result)
     if result.novel and not result.failed:
@@ -158,8 +174,8 @@ def on_result(context: Context, raw: ToolResult) -> Flow[Verdict]:
     if context.parts.decider:
         _update_history(context, pending, None)
         context.history.add_result(result, event.agent or "agent")
-    if result.check == "passed" and context.workspace and context.monitors.is_verified():
-        yield from checkpoint(context, f"passed {one_line(pending.call.label, 80)}", verified=True)
+    if result.check == "passed" and context.files.workspace and context.monitors.is_verified():
+        yield from context.files.checkpoint(f"passed {one_line(pending.call.label, 80)}", verified=True)
     kinds: dict[DecisionPoint, object] = {
         "failure": result.failed,
         "check": result.check,

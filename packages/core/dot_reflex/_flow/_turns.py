@@ -1,62 +1,88 @@
 """A user's request, which opens a turn."""
 
+from dataclasses import replace
+
 from .._deciding._situation import Choice, Situation
 from .._model._event_log import LOG_VERSION
 from .._model._events import Message, Task
-from .._model._state import push
 from .._model._verdicts import Verdict
 from ._context import Context
 from ._deciding import decide
 from ._drivers import Flow
-from ._files import checkpoint, end_scan
-from ._guiding import pointer_for
-from ._intake import cleaned, take
-from ._questions import withdraw_all
+from ._records import Turn
 from ._recovery import Recovery
+from ._scans import end_all_scans
+from ._terms import Terms
 
 _POINTED = Choice("continue", "The project has docs on this.")
 
 
 def new_turn(context: Context) -> None:
-    progress = context.progress
-    progress.halted = progress.outcome = progress.answer = progress.answer_verdict = progress.checked_after = None
-    progress.turn_over = False
+    context.turn = Turn()
     context.gate.new_turn()
     context.ledger.new_turn()
     context.monitors.tell("new_turn")
 
 
 def on_request(context: Context, raw: Task | Message) -> Flow[Verdict]:
-    progress, ledger = context.progress, context.ledger
-    first = not progress.events
-    yield from withdraw_all(context)
-    for pending in context.pending:
-        yield from end_scan(context, pending)
+    ledger, guiding = context.ledger, context.guiding
+    yield from context.questions.close_all()
+    yield from end_all_scans(context)
     context.pending = [pending for pending in context.pending if pending.started or not pending.refused][-20:]
     for pending in context.pending:
         pending.started = True  # its result may still come, but its verdict has lapsed
     if isinstance(raw, Task):
         ledger.root, ledger.cwd = ledger.root or raw.cwd, raw.cwd or ledger.cwd
-        progress.controls = list(raw.controls) if raw.controls is not None else progress.controls
-    if first and context.live:
-        yield from checkpoint(context, "start")
-        parent = progress.parent or getattr(raw, "parent", None)
-        about = {"time": raw.time, "agent": raw.agent, "usage": raw.usage}
-        raw = Task(raw.text, ledger.root, LOG_VERSION, context.id, parent, context.all_controls(), **about)  # type: ignore[arg-type]
+        if raw.controls is not None:
+            context.recorded_controls = list(raw.controls)
+    if not context.intake.count:
+        raw = yield from _first_request(context, raw)
+    raw = replace(raw, trusted=_trust_in(raw, context.terms))
     new_turn(context)
-    event = cleaned(context, raw)
-    findings = take(context, event)
+    event = yield from context.intake.cleaned(raw)
+    findings = context.intake.take(event)
     if context.parts.decider:
         context.history.asked(event.text)
-    verdict = yield from decide(context, Situation("result", findings, issued=progress.events), [])
+    verdict = yield from decide(context, Situation("result", findings, issued=context.intake.count), [])
     if context.parts.guide and event.text and verdict.directive == "proceed":
-        pointer = yield from pointer_for(context, event.text, [(role, text) for role, text in progress.conversation])
-        remember_said(context, "user", event.text)
+        pointer = yield from guiding.pointer_for(event.text, list(guiding.conversation))
+        guiding.remember_said("user", event.text)
         if pointer:
             return (yield from Recovery(context, Situation("result"), _POINTED, None).point(pointer))
     return verdict
 
 
-def remember_said(context: Context, role: str, text: str) -> None:
-    if context.parts.guide:
-        push(context.progress.conversation, (role, text[:2000]), 6)
+def _first_request(context: Context, raw: Task | Message) -> Flow[Task | Message]:
+    """A live run's log opens with a task that says how the run was started. A replay learns that from it."""
+    terms = context.terms
+    if isinstance(raw, Task):
+        terms.setup = terms.setup._replace(parent=terms.setup.parent or raw.parent)
+        if not context.live:
+            terms.setup = terms.setup._replace(trusted=raw.trusted)
+    if not context.live:
+        return raw
+    yield from context.files.checkpoint("start")
+    return Task(
+        raw.text,
+        cwd=context.ledger.root,
+        version=LOG_VERSION,
+        run=context.id,
+        parent=terms.setup.parent,
+        controls=context.all_controls(),
+        trusted=raw.trusted,
+        time=raw.time,
+        agent=raw.agent,
+        usage=raw.usage,
+    )
+
+
+def _trust_in(request: Task | Message, terms: Terms) -> bool | None:
+    """None on a message leaves it to the task."""
+    setup = terms.setup
+    if setup.parent and not setup.trusted:  # an agent wrote these words, and must not permit itself anything
+        return None
+    if terms.settings.trusted and setup.trusted is not False:
+        return True
+    if request.trusted is None and isinstance(request, Task):
+        return setup.trusted
+    return request.trusted

@@ -6,15 +6,11 @@ from dataclasses import replace
 
 from .._deciding._messages import PREFIX
 from .._evidence._calls import exact_digest
-from .._flow._drivers import drive
-from .._flow._files import begin_scan, checkpoint
-from .._flow._routing import _despite_a_fault
 from .._flow._tool_calls import UNSUPERVISED
 from .._model._errors import StoreError
 from .._model._events import Approval, ToolCall, ToolResult
 from .._model._settings import Settings
 from .._model._state import push, remember
-from .._model._text import one_line
 from .._model._verdicts import Question, Verdict
 from ..adapters._hook_protocol.model import Hook, Reply, complain
 from ._session import Session, unsaved_run
@@ -30,23 +26,26 @@ def halt(verdict: Verdict) -> Reply:
     )
     # The default text is for the end user of a product. Here it would not say who stopped the turn.
     is_default = verdict.message == Settings().halt_message
-    return Reply("halt", words, verdict.message + " `dot-reflex why` gives the reason." * is_default)
+    return Reply(
+        "halt", words, f"{verdict.message} `dot-reflex why` gives the reason." if is_default else verdict.message
+    )
 
 
 def without_the_run(hook: Hook) -> Reply:
     """Ordinary work goes on, and a risky call does not."""
     if hook.call is None:
         return Reply()
-    context = unsaved_run(hook)._context
-    context.ledger.cwd = hook.cwd or context.ledger.cwd
-    held = context.enforcing and _despite_a_fault(context, hook.call).directive != "proceed"
-    return REFUSAL if held else Reply()
+    control = unsaved_run(hook)
+    if hook.cwd:
+        control.change_folder(hook.cwd)
+    return REFUSAL if control.enforcing and not control.is_ordinary(hook.call) else Reply()
 
 
 def on_call(session: Session, hook: Hook) -> Reply:
     assert hook.call
     call, notes = hook.call, session.notes
-    session.context.ledger.cwd = hook.cwd or session.context.ledger.cwd
+    if hook.cwd:
+        session.control.change_folder(hook.cwd)
     notes.finished = [id for id in notes.finished if id != call.id]
     consent = _consent_for(session, hook)
     verdict = session.observe(call, can_ask=bool(consent or hook.longest_question))
@@ -58,7 +57,7 @@ def on_call(session: Session, hook: Hook) -> Reply:
         verdict = session.observe(Approval(question.id, approved))
     if verdict.directive == "proceed":
         return Reply()
-    if not session.is_recorded:
+    if not session.control.is_recorded:
         return halt(verdict) if verdict.directive == "halt" else REFUSAL._replace(for_agent=verdict.message)
     reply = halt(verdict) if verdict.directive == "halt" else _refusal(session, hook, verdict)
     push(notes.finished, call.id, 100)
@@ -68,13 +67,8 @@ def on_call(session: Session, hook: Hook) -> Reply:
 
 def _ready_to_run(session: Session, call: ToolCall) -> bool:
     """No hook comes between a yes at the program's prompt and the call, so its checkpoint and receipt come first."""
-    context, pending = session.context, session.pending(call.id)
-    if pending is None or not session.is_recorded:
-        return False
-    if not pending.scanning:
-        drive(begin_scan(context, pending))
-    saved = drive(checkpoint(context, f"before {one_line(pending.call.label, 80)}"))
-    return saved and drive(context.journal.flush(durable=True, state=context.dump()))
+    pending = session.control.pending(call.id)
+    return pending is not None and session.control.is_recorded and session.control.prepare(pending)
 
 
 def _identity(hook: Hook) -> str:
@@ -96,13 +90,13 @@ def _refusal(session: Session, hook: Hook, verdict: Verdict) -> Reply:
     assert hook.call
     if verdict.action != "ask_human" or verdict == UNSUPERVISED:
         return Reply("refuse", verdict.message)
-    context, held, identity = session.context, session.notes.held, _identity(hook)
+    control, held, identity = session.control, session.notes.held, _identity(hook)
     try:
         if identity not in held or session.store.answer_to(held[identity]) is not None:
-            arguments = context.redactor.value(dict(hook.call.arguments))
+            arguments = control.redactor.value(dict(hook.call.arguments))
             id = os.urandom(6).hex()
-            seconds = min(_ANSWER_SECONDS, context.settings.limits.answer_seconds)
-            question = Question(id, context.id, verdict.rationale, hook.call.tool, arguments)
+            seconds = min(_ANSWER_SECONDS, control.settings.limits.answer_seconds)
+            question = Question(id, session.run.id, verdict.rationale, hook.call.tool, arguments)
             session.store.ask(question, time.time() + seconds)
             remember(held, identity, id, 20)
     except StoreError as error:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from .._deciding._messages import PREFIX
-from .._flow._drivers import drive
-from .._flow._files import end_scan
 from .._model._errors import ReflexError
 from .._model._events import Approval, Completion, ContextRestored, Event, Message, ToolCall, ToolResult
 from .._model._state import push
@@ -65,9 +63,9 @@ def _unless_snoozed(session: Session, event: Event) -> Verdict:
     """A snooze stops what follows a result or an answer. Calls are held as ever."""
     if not snoozed_until():
         return session.observe(event)
-    if isinstance(event, ToolResult) and (pending := session.pending(event.id)):
-        event = replace(event, changed=drive(end_scan(session.context, pending)))
-    with session.only_recording():
+    if isinstance(event, ToolResult) and (pending := session.control.pending(event.id)):
+        event = replace(event, changed=session.control.files_changed_by(pending))
+    with session.control.only_recording():
         return session.observe(event)
 
 
@@ -81,12 +79,12 @@ def _on_prompt(session: Session, hook: Hook) -> Reply:
 
 
 def _on_result(session: Session, call: ToolCall | None, result: ToolResult) -> Verdict:
-    if result.id in session.notes.finished or not (call or session.pending(result.id)):
+    if result.id in session.notes.finished or not (call or session.control.pending(result.id)):
         return Verdict()
-    with session.only_recording():  # it is too late to act on the call
-        if call and not session.pending(result.id):
+    with session.control.only_recording():  # it is too late to act on the call
+        if call and not session.control.pending(result.id):
             session.observe(call)
-        if any((held["subject"] or {}).get("id") == result.id for held in session.context.progress.questions):
+        if session.control.is_asking_about(result.id):
             session.observe(Approval(result.id, approved=result.status != "blocked"))
     if result.status != "running" and result.id:
         push(session.notes.finished, result.id, 100)
@@ -101,17 +99,17 @@ def _on_leftovers(session: Session, hook: Hook) -> Reply:
     """Calls that the program itself refused or found invalid. A halt that it ignored earlier is given again."""
     verdicts = []
     for call, result in hook.results:
-        pending = session.pending(result.id)
+        pending = session.control.pending(result.id)
         if not pending.started if pending else result.status == "error":
             verdicts.append(_on_result(session, call, result))
-    context = session.context
-    if context.enforcing and (halted := context.progress.halted):
-        return halt(Verdict(message=context.settings.halt_message, rationale=halted[1]))
+    control = session.control
+    if control.enforcing and control.halt_reason is not None:
+        return halt(Verdict(message=control.settings.halt_message, rationale=control.halt_reason))
     return _reply(*verdicts)
 
 
 def _on_said(session: Session, hook: Hook) -> Reply:
-    session.notes.said = clip(session.context.redactor.text(hook.text), 20_000)
+    session.notes.said = clip(session.control.redactor.text(hook.text), 20_000)
     return Reply()
 
 
@@ -120,34 +118,34 @@ def _on_answer(session: Session, hook: Hook) -> Reply:
         session.observe(Approval(question.id, approved=False))
     notes = session.notes
     text, notes.said = hook.text or notes.said, ""
-    must_stand = notes.sent_back and not session.context.settings.checks
+    must_stand = notes.sent_back and not session.control.settings.checks
     verdict = _unless_snoozed(session, Completion(text, delivered=must_stand or None))
     notes.sent_back |= verdict.directive == "block"
     if verdict.directive == "halt":
         return halt(verdict)
     # A refusal that is not on record would not count against the budget, and could repeat for ever.
-    return Reply("refuse", verdict.message) if verdict.directive == "block" and session.is_recorded else Reply()
+    return Reply("refuse", verdict.message) if verdict.directive == "block" and session.control.is_recorded else Reply()
 
 
 def _on_turn_end(session: Session, hook: Hook) -> Reply:
     """An answer that was sent back stands after all, if the program ended the turn on it."""
-    progress = session.context.progress
-    if progress.last_type != "completion" or progress.outcome:
+    answer = session.control.answer_sent_back
+    if answer is None:
         return Reply()
-    verdict = session.observe(Completion(progress.answer or "", delivered=True))
+    verdict = session.observe(Completion(answer, delivered=True))
     return Reply(for_user=f"dot-reflex could not send the answer back. {verdict.rationale}")
 
 
 def _on_restored(session: Session, hook: Hook) -> Reply:
     if hook.kind == "resume":
         session.reload_settings(may_loosen=True)
-    with session.only_recording():
+    with session.control.only_recording():
         session.observe(ContextRestored())
     return Reply()
 
 
 def _on_end(session: Session, hook: Hook) -> Reply:
-    session.context.progress.suggested = []
+    session.control.forget_pointers()
     session.run.close()
     return Reply()
 

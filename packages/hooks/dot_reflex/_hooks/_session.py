@@ -1,13 +1,12 @@
 """A program's session, as a run that is loaded and saved by each hook process."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._evidence._outputs import digest
-from .._flow._context import Parts, PendingCall
-from .._flow._run import Run
+from .._flow._control import RunControl
 from .._model._errors import InputError
 from .._model._events import Event
 from .._model._settings import Patterns, Settings
@@ -15,7 +14,7 @@ from .._model._state import Stateful
 from .._model._verdicts import Verdict
 from .._stores._database import close_all
 from .._stores._sqlite import SqliteStore
-from .._supervisor import Supervisor
+from .._supervisor import Supervisor, supervisor_with
 from .._wiring import open_store
 from ..adapters._hook_protocol.model import Hook, complain, program_named
 
@@ -59,9 +58,7 @@ def run_id(program: str, session: str) -> str:
 
 
 def _supervisor(settings: Settings, store: SqliteStore) -> Supervisor:
-    supervisor = Supervisor(settings=False)
-    supervisor._parts = Parts(settings._replace(models=(), ask="nobody"), store)
-    return supervisor
+    return supervisor_with(settings._replace(models=(), ask="nobody"), store)
 
 
 def _joined(old: Patterns, new: Patterns) -> Patterns:
@@ -72,11 +69,11 @@ def _root(hook: Hook) -> str:
     return os.path.abspath(hook.root or hook.cwd or os.getcwd())
 
 
-def unsaved_run(hook: Hook) -> Run:
+def unsaved_run(hook: Hook) -> RunControl:
     """A run with the project's settings and no past, for when the real one is out of reach."""
     from ._settings import find_settings
 
-    return _supervisor(find_settings(_root(hook)).settings, open_store()).start(cwd=_root(hook))
+    return RunControl(_supervisor(find_settings(_root(hook)).settings, open_store()).start(cwd=_root(hook)))
 
 
 class Session:
@@ -93,11 +90,11 @@ class Session:
                 id=name, cwd=self.notes.root, interactive=True, unable=("switch",)
             )
             self.is_new = True
-        context = self.context = self.run._context
-        self.notes.load(context.progress.dump().get("hooks", {}))
-        context.progress.load({"hooks": vars(self.notes), "keep_saved": True})
-        if self.is_new and launch.observe:
-            context.progress.checkpoints = False  # there is no start to go back to, should the flag be dropped
+        self.control = RunControl(self.run)
+        self.control.attach("hooks", self.notes)
+        self.control.save_with_every_event()
+        if launch.observe:
+            self.control.stop_enforcing()
         self._written = None if self.is_new else repr(vars(self.notes))
         self._apply_settings()
 
@@ -115,50 +112,30 @@ class Session:
         return settings
 
     def _apply_settings(self) -> None:
-        context, notes, launch = self.context, self.notes, self.launch
-        self.store.settings = context.settings.receipts
-        context.enforcing = context.settings.mode == "enforce" and not launch.observe
-        context.parts = context.parts._replace(
+        notes, launch = self.notes, self.launch
+        self.store.settings = self.control.settings.receipts
+        self.control.use(
             decider=launch.decider_for(notes.root) if notes.decides else None,
             guide=launch.guide_for(notes.root) if notes.routes else None,
         )
 
     def reload_settings(self, *, may_loosen: bool) -> None:
         """The workspace stays as it was: its first checkpoint cannot be taken now."""
-        context = self.context
-        old, new = context.settings, self._read_settings()
+        old, new = self.control.settings, self._read_settings()
         kept: dict[str, Any] = {"workspace": old.workspace, "checkpoints": old.checkpoints}
         if not may_loosen:  # a file needs no trust to lose a rule, and the agent may have been at it
             kept |= {"deny": _joined(old.deny, new.deny), "approve": _joined(old.approve, new.approve)}
-        context.settings = new._replace(models=(), ask="nobody", **kept)
-        context.limit_send_backs(1)
+        self.control.change_settings(new._replace(models=(), ask="nobody", **kept))
         self._apply_settings()
 
     def observe(self, event: Event, *, can_ask: bool = False) -> Verdict:
-        context = self.context
-        context.settings = context.settings._replace(ask="pause" if can_ask else "nobody")
-        verdict = self.run.observe(event)
+        verdict = self.control.observe(event, can_ask=can_ask)
         self._written = repr(vars(self.notes))
         return verdict
 
-    @contextmanager
-    def only_recording(self) -> Iterator[None]:
-        enforcing, self.context.enforcing = self.context.enforcing, False
-        try:
-            yield
-        finally:
-            self.context.enforcing = enforcing
-
-    def pending(self, id: str) -> PendingCall | None:
-        return next((pending for pending in reversed(self.context.pending) if pending.call.id == id), None)
-
-    @property
-    def is_recorded(self) -> bool:
-        return not self.context.journal.waiting
-
     def save(self) -> None:
         """Each event was saved as it was observed, so this is for what changed after the last."""
-        if self._written != repr(vars(self.notes)) and self.is_recorded:
+        if self._written != repr(vars(self.notes)) and self.control.is_recorded:
             self.run.save()
         # Closing the store waits on the disk, so most hooks leave it open. The next must then read its log again.
         with suppress(OSError):

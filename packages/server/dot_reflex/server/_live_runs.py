@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 from weakref import WeakValueDictionary
 
+from .._flow._control import RunControl
 from .._flow._run import Run
 from .._model._errors import InputError, StoreError
 from .._model._events import Event, ToolCall
@@ -47,7 +48,7 @@ class LiveRuns:
     async def start(self, ask: str) -> Run:
         await self._make_room()
         run = self._supervisors[ask].start(id=f"served-{secrets.token_hex(16)}")
-        run._context.progress.keep_saved = True  # with each event's receipts, so that even a crash loses nothing
+        RunControl(run).save_with_every_event()
         self._runs[run.id] = run
         return run
 

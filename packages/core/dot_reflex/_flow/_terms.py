@@ -1,0 +1,102 @@
+"""The terms on which a run is supervised: what its supervisor, its start and its caller have said."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .._model._ports import Decider, Guide, Ports, Store
+from .._model._settings import Settings
+from .._model._state import with_tuples
+from .._model._verdicts import Question
+from .._monitors import UserMonitor
+
+_OBJECTS = ("models", "decider", "context")  # these settings come from the supervisor that resumes the run
+
+
+class Parts(NamedTuple):
+    """What a supervisor shares with its runs."""
+
+    settings: Settings
+    ports: Ports
+    store: Store | None  # None in a replay, where nothing is stored or carried out
+    decider: Decider | None = None
+    ask: Callable[[Question], Any] | None = None
+    monitors: Sequence[Callable[[], UserMonitor]] = ()
+    guide: Guide | None = None
+
+
+class Setup(NamedTuple):
+    """What was said of one run at its start."""
+
+    parent: str | None = None
+    trusted: bool | None = None
+    unable: tuple[str, ...] = ()  # the directives that the loop cannot carry out
+    asks_before_rollback: bool = False
+    most_send_backs: int | None = None  # in a turn, whatever the settings allow
+
+    def dump(self) -> dict[str, Any]:
+        return {
+            "parent": self.parent,
+            "trusted": self.trusted,
+            "unable": self.unable,
+            "interactive": self.asks_before_rollback,
+            "most_send_backs": self.most_send_backs,
+        }
+
+    @classmethod
+    def load(cls, saved: Mapping[str, Any]) -> "Setup":
+        interactive = saved["interactive"]
+        most_send_backs = saved.get("most_send_backs", 1 if interactive else None)
+        return cls(saved["parent"], saved.get("trusted"), tuple(saved["unable"]), interactive, most_send_backs)
+
+
+class Terms:
+    def __init__(self, parts: Parts, setup: Setup, settings: Settings) -> None:
+        self.parts, self.setup = parts, setup
+        self.recording_only = False  # as in observe mode, whatever the settings say
+        self.can_ask: bool | None = None  # for the event in hand; None leaves it to the settings
+        self.change_settings(settings)
+
+    def change_settings(self, settings: Settings) -> None:
+        most = self.setup.most_send_backs
+        if most is not None and most < settings.limits.verifications:
+            settings = settings._replace(limits=settings.limits._replace(verifications=most))
+        self.settings = settings
+
+    @property
+    def live(self) -> bool:
+        return self.parts.store is not None
+
+    @property
+    def enforcing(self) -> bool:
+        return self.live and self.settings.mode == "enforce" and not self.recording_only
+
+    @property
+    def prompts(self) -> bool:
+        """Whether a question is answered on the spot, with no pause."""
+        return self.can_ask is None and bool(self.parts.ask or self.settings.ask == "terminal")
+
+    @property
+    def has_someone_to_ask(self) -> bool:
+        if self.can_ask is not None:
+            return self.can_ask
+        return self.prompts or (self.settings.ask == "pause" and "pause" not in self.setup.unable)
+
+
+def settings_form(settings: Settings) -> dict[str, Any]:
+    """Saved under the keys of `reflex.toml`, which are a promise of their own."""
+    values = {name: value for name, value in settings._asdict().items() if name not in _OBJECTS}
+    return {name: value._asdict() if hasattr(value, "_asdict") else value for name, value in values.items()}
+
+
+def settings_from(saved: Mapping[str, Any], current: Settings) -> Settings:
+    """A run keeps the settings that it started with. One that was saved with no word on trust has none."""
+    settings: Settings = _laid_over(current._replace(trusted=False), saved)
+    return settings
+
+
+def _laid_over(current: Any, saved: Mapping[str, Any]) -> Any:
+    values = with_tuples(saved)
+    for name, value in saved.items():
+        if hasattr(table := getattr(current, name), "_asdict"):
+            values[name] = _laid_over(table, value)
+    return current._replace(**values)
