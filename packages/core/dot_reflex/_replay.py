@@ -46,7 +46,7 @@ def replay_records(events: Iterable[Event], supervisor: Supervisor | None = None
 
 def trajectories(events: Iterable[Event]) -> Iterator[tuple[int, dict[str, Any]]]:
     """What a decider would be shown at each decision point, with the index of its event."""
-    for index, (_, _, records) in enumerate(replay_steps(events, Parts(Settings(), PORTS, None, Rules()))):
+    for index, (_, _, records) in enumerate(_steps(events, Parts(Settings(), PORTS, None, Rules()))):
         for kind, body in records:
             if kind == "decision" and "trajectory" in body["input"]:
                 yield index, body["input"]["trajectory"]
