@@ -208,7 +208,7 @@ def test_a_quiet_start_imports_nothing_heavy(project):
     (project / "pyproject.toml").write_text('[project]\ndependencies = ["dot-reflex>=0.1"]')
     script = """import sys
 before = set(sys.modules)
-from dot_reflex._redaction import Redactor
+from dot_reflex._redaction._redactor import Redactor
 from dot_reflex._host._settings import load_settings
 from dot_reflex._stores._sqlite import SqliteStore
 SqliteStore(load_settings(None, {}).receipts).append("run", [("note", Redactor().value({"text": "ls -l"}))])

@@ -55,6 +55,7 @@ class Step(NamedTuple):
     script: str | None = None  # the program file that it runs, or "-" for inline code
     masked: bool = False  # its exit status is not the call's: piped, backgrounded, or followed by `;` or `||`
     reverts: bool = False  # it puts files back as version control has them
+    formats: bool = False  # it is a formatter, which leaves the meaning as it was
     installs: bool = False  # it changes the environment, as a package install does
     hazard: str | None = None  # what it would destroy that the agent did not make, as a short clause
     opaque: str | None = None  # why nobody can tell what it does, as a short clause

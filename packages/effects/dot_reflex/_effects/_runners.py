@@ -126,7 +126,7 @@ def known_tool(
     if asks or not _NOT_A_RUN.isdisjoint(args) or (name == "make" and "-n" in args):
         call.emit("read")
     elif formatter is not None and _writes(formatter, args):
-        call.emit("edit", modified=files)
+        call.emit("edit", modified=files, formats=True)
     else:
         kind = "build" if "--no-run" in args else kind or "lint"
         if kind == "build" and (built := Options(args, "-o").value("-o")):
