@@ -115,3 +115,24 @@ def test_the_decider_in_the_settings_judges_served_runs_and_its_absence_is_no_pe
         with service(settings=tmp_path / "reflex.toml") as client:
             verdicts = tell(client, start(client), TASK, shell("git push origin main"))["verdicts"]
     assert (verdicts[1]["directive"], len(model.requests)) == (directive, 1)
+
+
+@pytest.mark.parametrize(
+    ("token", "setting", "said", "recorded"),
+    [
+        (None, "false", True, None),
+        ("s3cret", "false", True, True),
+        ("s3cret", "false", None, None),
+        (None, "true", None, True),
+    ],
+)
+def test_trust_needs_the_token_or_the_servers_own_setting(tmp_path, token, setting, said, recorded):
+    (settings := tmp_path / "served.toml").write_text(f"trusted = {setting}")
+    with service(token=token, settings=settings) as client:
+        client.headers["Authorization"] = "Bearer s3cret"
+        run = start(client)
+        tell(client, run, TASK | {"trusted": said}, {"type": "message", "role": "user", "text": "Go.", "trusted": said})
+    events = [
+        receipt["body"] for receipt in Supervisor(settings=False).resume(run).receipts() if receipt["kind"] == "event"
+    ]
+    assert [event.get("trusted") for event in events] == [recorded, recorded]

@@ -70,6 +70,9 @@ def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:
     intake = context.intake
     found, hold = yield from compute(lambda: read_call(context, given), given)
     raw = yield from _with_disk_facts(context, given, found)
+    if raw.existing != given.existing:
+        found, hold = yield from compute(lambda: read_call(context, raw), raw)
+    unread = next((step for step in found.steps if step.unread), None)
     event = yield from intake.cleaned(raw)
     if event.arguments != raw.arguments:
         classifier, scene = context.parts.ports.classifier, context.ledger.scene()
@@ -83,6 +86,8 @@ def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:
         yield from begin_scan(context, pending)
     call = pending.call
     findings = context.intake.take(event) + context.monitors.tell("on_call", call, event, found)
+    if unread:
+        context.journal.note(f"{quoted(call.label)} was not read whole: {unread.opaque}.")
     context.ledger.note_call(found)
     push(context.pending, pending, _MOST_PENDING)
     if hold:

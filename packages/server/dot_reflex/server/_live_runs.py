@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 from .._flow._control import RunControl
 from .._flow._run import Run
 from .._model._errors import InputError, StoreError
-from .._model._events import Event, ToolCall
+from .._model._events import Event, Message, Task, ToolCall
 from .._model._verdicts import Verdict
 from .._supervisor import Supervisor
 
@@ -28,14 +28,9 @@ class UnknownRunError(InputError):
     pass
 
 
-async def observe(run: Run, event: Event) -> Verdict:
-    if isinstance(event, ToolCall) and event.existing is None:
-        event = replace(event, existing=())  # or the run would look for the caller's files on this machine
-    return await run.aobserve(event)
-
-
 class LiveRuns:
-    def __init__(self, decider: Any, keys: Mapping[str, Any]) -> None:
+    def __init__(self, decider: Any, keys: Mapping[str, Any], *, authenticated: bool) -> None:
+        self._authenticated = authenticated  # every request that gets this far has shown the token
         self._supervisors = {
             ask: Supervisor(settings=False, decider=decider, ask=ask, **keys) for ask in ("nobody", "pause")
         }
@@ -62,6 +57,13 @@ class LiveRuns:
                 self._runs[name] = run
             self._runs.move_to_end(name)
             yield self._runs[name]
+
+    async def observe(self, run: Run, event: Event) -> Verdict:
+        if isinstance(event, ToolCall) and event.existing is None:
+            event = replace(event, existing=())  # or the run would look for the caller's files on this machine
+        if isinstance(event, Task | Message) and event.trusted and not self._authenticated:
+            event = replace(event, trusted=None)  # or any program on this machine could permit a held call
+        return await run.aobserve(event)
 
     async def close(self) -> None:
         for name in list(self._runs):

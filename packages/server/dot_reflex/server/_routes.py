@@ -22,7 +22,7 @@ from ..client._prompt import fewest_tokens, load_template, reject_oversized
 from . import _bodies
 from ._bodies import takes
 from ._guard import Guard, Policy, json_response, read_json
-from ._live_runs import LiveRuns, UnknownRunError, observe
+from ._live_runs import LiveRuns, UnknownRunError
 from ._served_decider import ServedDecider
 
 _log = logging.getLogger("dot_reflex")
@@ -139,7 +139,7 @@ def _run_routes(served: ServedDecider, runs: LiveRuns, policy: Policy) -> APIRou
         warnings: list[str] = []
         events = _bodies.events_in(await read_json(request, policy.body_bytes), warnings)
         async with runs.using(run) as live:
-            verdicts = [await _verdict(live, index, event, warnings) for index, event in enumerate(events)]
+            verdicts = [await _verdict(runs, live, index, event, warnings) for index, event in enumerate(events)]
             for verdict in verdicts:
                 served.metrics.verdicts.labels(verdict.directive).inc()
             bodies = [vars(verdict) | {"question": _fields(verdict.question)} for verdict in verdicts]
@@ -153,9 +153,9 @@ def _run_routes(served: ServedDecider, runs: LiveRuns, policy: Policy) -> APIRou
     return router
 
 
-async def _verdict(run: Run, index: int, event: Event | None, warnings: list[str]) -> Verdict:
+async def _verdict(runs: LiveRuns, run: Run, index: int, event: Event | None, warnings: list[str]) -> Verdict:
     try:
-        return await observe(run, event) if event else Verdict()
+        return await runs.observe(run, event) if event else Verdict()
     except InputError as error:  # an answer to no open question; a 422 would lose the verdicts before it
         warnings.append(f"events.{index}: {error}")
         return Verdict("ask_human", "block", "[dot-reflex] No open question matches that answer.")

@@ -16,7 +16,7 @@ BODY_MEGABYTES = 4.0
 # Only keys that are listed reach a served run, so that no later setting can hand a request the server's shell or files.
 _SERVED_KEYS = (
     *("mode", "effects", "allow", "deny", "approve", "cannot_tell", "models", "signals"),
-    *("decision_points", "fallback", "redact", "halt_message", "limits", "receipts"),
+    *("decision_points", "fallback", "redact", "halt_message", "trusted", "limits", "receipts"),
 )
 
 
@@ -65,5 +65,5 @@ def create_app(
         decider, concurrency, keys.get("limits", {}).get("decider_seconds", Limits().decider_seconds)
     )
     # Inside a run the rules read its whole state, which tells them more than a trajectory would.
-    runs = LiveRuns(None if type(decider) is Rules else served, keys)
+    runs = LiveRuns(None if type(decider) is Rules else served, keys, authenticated=token is not None)
     return build(served, runs, Policy(token, concurrency + queue, int(body_megabytes * 2**20)))
