@@ -22,13 +22,14 @@ def test_checks_and_rollback_follow_a_move_across_a_resume(tmp_path):
     RunControl(agent.run).move_to(str(new))
     agent.run.save()
     agent.run = agent.supervisor.resume(agent.run.id)
-    for attempt in range(3):
+    agent.passes()
+    for _ in range(3):
         agent.edit("cart.py", does=lambda: (new / "cart.py").write_text("bad"))
-        verdict = agent.answer(f"Done, at attempt {attempt}.")
-        assert verdict.directive != "proceed"
-        if verdict.action == "rollback":
-            break
+        agent.fails()
     assert [(folder / "cart.py").read_text() for folder in (old, new)] == ["good, and better", "good"]
+    agent.edit("cart.py", does=lambda: (new / "cart.py").write_text("bad"))
+    assert agent.answer().directive == "block"
+    assert [event["status"] for event in agent.records("event") if event["type"] == "check"] == ["failed"]
 
 
 def test_what_the_agent_made_in_one_project_is_not_its_own_in_the_next(tmp_path):

@@ -59,9 +59,9 @@ def test_the_start_is_tried_again_only_before_the_first_write(agent, git, in_tim
 def test_a_run_rolls_back_to_a_start_that_was_tried_again(agent, git, tmp_path):
     git(works=True)
     agent.passes()
-    for attempt in range(6):
+    for _ in range(6):
         agent.edit("cart.py", does=lambda: (tmp_path / "cart.py").write_text("bad"))
-        if agent.fails(error=f"assert {attempt} == 9").action == "rollback":
+        if agent.fails().action == "rollback":
             break
     assert (tmp_path / "cart.py").read_text() == "good"
 
@@ -70,4 +70,4 @@ def test_an_approved_call_that_cannot_touch_the_files_does_not_wait(tmp_path, gi
     git(works=False)
     agent = Agent(workspace=tmp_path, ask=lambda question: True, approve={"tools": ["send_email"]})
     agent.call("send_email", {"to": "a@example.com"})
-    assert [(verdict.action, verdict.directive) for verdict in agent.verdicts][0] == ("ask_human", "proceed")
+    assert (agent.verdicts[0].action, agent.verdicts[0].directive) == ("ask_human", "proceed")

@@ -1,11 +1,7 @@
-"""What can be suggested, and the interface of everything that chooses."""
+"""What can be suggested, what is asked, and what is chosen."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple, Protocol
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ._lexical import Index
+from typing import NamedTuple
 
 DOC, SKILL = "doc", "skill"
 
@@ -39,7 +35,3 @@ class Choice(NamedTuple):
     reasoning: str
     router: str
     error: str | None = None  # why the router that was asked for did not answer
-
-
-class Router(Protocol):
-    def choose(self, index: "Index", request: Request) -> Choice: ...

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._model._ports import Guide
-from ._entries import Router
+from ._router import Router
 from ._lexical import Lexical
 from ._options import Options, read_options
 from ._project_guide import ProjectGuide

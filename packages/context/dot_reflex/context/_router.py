@@ -1,0 +1,10 @@
+"""The interface of everything that chooses."""
+
+from typing import Protocol
+
+from ._entries import Choice, Request
+from ._lexical import Index
+
+
+class Router(Protocol):
+    def choose(self, index: Index, request: Request) -> Choice: ...
