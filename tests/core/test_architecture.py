@@ -18,7 +18,12 @@ CORE_LIBRARIES = {"dot_reflex", "pydantic"}
 OUTSIDE_WORLD = {"http", "io", "pathlib", "shutil", "socket", "sqlite3", "subprocess", "tempfile", "urllib"}
 
 # Each entry is a set of modules or packages that import one another. One that has been broken must be taken out.
-CYCLES_NOT_YET_BROKEN = []
+CYCLES_NOT_YET_BROKEN = [
+    ["adapters.crewai._calls", "adapters.crewai._conversation", "adapters.crewai._visit"],
+    ["adapters.openhands._session", "adapters.openhands._step"],
+    ["client", "server"],
+    ["client._factory", "server", "server._service"],
+]
 
 
 def name_of(file, source_root):

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._model._ports import Guide
-from ._router import Router
 from ._lexical import Lexical
 from ._options import Options, read_options
 from ._project_guide import ProjectGuide
+from ._router import Router
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

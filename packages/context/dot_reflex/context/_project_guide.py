@@ -8,8 +8,8 @@ from .._model._text import quoted
 from ._catalog import load_catalog
 from ._conversation import PREFIX, request_for
 from ._entries import SKILL, Entry
-from ._router import Router
 from ._log import record
+from ._router import Router
 
 
 class ProjectGuide:
