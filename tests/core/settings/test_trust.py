@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -116,3 +118,36 @@ def test_the_command_shows_grants_and_revokes(file, capsys):
     assert is_trusted(file)
     assert "no longer trusted" in command(capsys, "trust", "--revoke")[1] and not is_trusted(file)
     assert "was not trusted" in command(capsys, "trust", "--revoke", file)[1]
+
+
+@pytest.fixture
+def worktree(tmp_path):
+    """A linked worktree of a repository whose committed settings are trusted."""
+    main, linked = tmp_path / "main", tmp_path / "linked"
+    (main / "app").mkdir(parents=True)
+    (main / "app" / "reflex.toml").write_text('checks = ["make"]\nworkspace = "."\n')
+    author = ("-c", "user.name=A", "-c", "user.email=a@example.com")
+    for words in (["init"], ["add", "."], [*author, "commit", "-m", "Start"], ["worktree", "add", linked]):
+        subprocess.run(["git", *words], cwd=main, check=True, capture_output=True)
+    trust_file(main / "app" / "reflex.toml")
+    return linked
+
+
+def test_a_worktree_with_the_same_settings_is_trusted_too(worktree):
+    settings = load_settings(None, {}, start=str(worktree / "app"))
+    assert (settings.checks, settings.workspace) == (("make",), str(worktree / "app"))
+    (worktree / "app" / "reflex.toml").write_text('checks = ["make other"]\nworkspace = "."\n')
+    assert not is_trusted(worktree / "app" / "reflex.toml")
+
+
+def test_a_folder_that_only_claims_to_be_a_worktree_is_not_trusted(worktree, tmp_path):
+    shutil.copytree(worktree, tmp_path / "download")
+    assert not is_trusted(tmp_path / "download" / "app" / "reflex.toml")
+
+
+def test_a_worktrees_trust_is_revoked_where_it_was_given(worktree, tmp_path, capsys):
+    original = tmp_path / "main" / "app" / "reflex.toml"
+    status, _, error = command(capsys, "trust", "--revoke", worktree / "app")
+    assert (status, str(original) in error) == (1, True)
+    command(capsys, "trust", "--revoke", original)
+    assert not is_trusted(worktree / "app" / "reflex.toml")

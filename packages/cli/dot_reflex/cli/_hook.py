@@ -1,4 +1,7 @@
-"""`dot-reflex hook PROGRAM`: one event on standard input, that program's reply on standard output, and status 0."""
+"""`dot-reflex hook PROGRAM`: one event on standard input, that program's reply on standard output, and status 0.
+
+Only with `--strict`, a hook that cannot start ends with status 2, on which the programs block the call.
+"""
 
 import gc
 import os
@@ -17,8 +20,10 @@ def main(arguments: list[str]) -> int:
     try:
         _answer(arguments, output)
     except Exception as error:  # such as an upgrade that is half done
-        os.write(output, b"{}\n")
         print(f"dot-reflex: the hook cannot start: {error!r}", file=sys.stderr)
+        if "--strict" in arguments:
+            return 2
+        os.write(output, b"{}\n")
     return 0
 
 

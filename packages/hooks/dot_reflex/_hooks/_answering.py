@@ -34,8 +34,9 @@ def read_options(arguments: list[str]) -> Options:
             options = options._replace(observe=True)
         elif word == "--deadline" and (seconds := _seconds(next(words, ""))):
             options = options._replace(deadline=seconds)
-        else:
-            complain(f"hook cannot use {word!r}; it takes {' | '.join(PROGRAMS)}, --observe and --deadline SECONDS")
+        elif word != "--strict":  # that one matters only if this module cannot be imported
+            known = f"{' | '.join(PROGRAMS)}, --observe, --strict and --deadline SECONDS"
+            complain(f"hook cannot use {word!r}; it takes {known}")
     return options
 
 

@@ -3,10 +3,16 @@
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .._host._settings import load_settings
+from .._model._settings import Settings
 
 if TYPE_CHECKING:
     from .._model._ports import Pointer
+
+
+def _settings_in(root: str) -> Settings:
+    from ._settings import find_settings
+
+    return find_settings(root).settings
 
 
 class ConfiguredDecider:
@@ -16,7 +22,7 @@ class ConfiguredDecider:
     def predict(self, trajectory: dict[str, Any]) -> Any:
         from ..client._factory import from_settings
 
-        decider = from_settings(load_settings(None, {}, start=self._root).decider or {})
+        decider = from_settings(_settings_in(self._root).decider or {})
         return (getattr(decider, "predict", None) or decider.apredict)(trajectory)
 
 
@@ -27,7 +33,7 @@ class ConfiguredGuide:
     def point(self, text: str, history: Sequence[tuple[str, str]], already: Collection[str]) -> "Pointer | None":
         from ..context._factory import from_settings
 
-        settings = load_settings(None, {}, start=self._root)
+        settings = _settings_in(self._root)
         if settings.context is None:
             return None
         guide = from_settings(settings.context, settings.workspace or self._root, redact=settings.redact)

@@ -4,7 +4,7 @@ import json
 import os
 import time
 
-from .._host._folders import private_folder
+from .._host._folders import write_privately
 from ..adapters._hook_protocol.model import complain
 from ._locks import hooks_folder
 
@@ -30,8 +30,4 @@ def snoozed_until() -> float | None:
 
 
 def snooze_until(until: float) -> None:
-    private_folder(hooks_folder())
-    draft = f"{_path()}.{os.getpid()}"
-    with open(draft, "w", encoding="ascii") as file:
-        json.dump({"version": _VERSION, "until": until}, file)
-    os.replace(draft, _path())
+    write_privately(_path(), json.dumps({"version": _VERSION, "until": until}).encode())

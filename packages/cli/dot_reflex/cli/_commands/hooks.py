@@ -23,11 +23,13 @@ def hook(
     name: Annotated[str, typer.Argument(metavar="NAME", help=" | ".join((*PROGRAMS, "auto")))],
     observe: Annotated[bool, typer.Option("--observe", help="Record verdicts, and change nothing.")] = False,
     deadline: Annotated[float | None, typer.Option(metavar="SECONDS", help=_DEADLINE_HELP)] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="End with status 2 if the hook cannot start.")] = False,
 ) -> None:
     """Answer one event of a coding CLI, read from standard input. The program runs this; see `install`."""
     from .._hook import main
 
-    main([name, *["--observe"] * observe, *[f"--deadline={deadline}"] * bool(deadline)])
+    flags = {"--observe": observe, "--strict": strict, f"--deadline={deadline}": deadline}
+    raise typer.Exit(main([name, *(flag for flag, is_given in flags.items() if is_given)]))
 
 
 def why(

@@ -14,6 +14,7 @@ from ..._hooks._installing._command import hook_words
 from ..._hooks._installing._hook_files import HOOK_FILES
 from ..._hooks._installing._json_files import Change
 from ..._host._settings import trust_file
+from ..._host._settings._last_good import keep_as_good
 from ..._model._errors import InputError
 from ..._model._text import quoted
 from ...adapters._hook_protocol.model import PROGRAMS
@@ -38,15 +39,22 @@ def install(
     check: Annotated[
         list[str] | None, typer.Option(metavar="COMMAND", help='A check to run on "done". May be repeated.')
     ] = None,
+    strict: Annotated[
+        bool | None, typer.Option("--strict/--no-strict", help="Block every call while the hook cannot run.")
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept the checks that are detected.")] = False,
 ) -> None:
     """Supervise a coding CLI. Its other settings stay as they are."""
     name, project = _program(name), Path.cwd()
+    if observe:
+        if strict:
+            raise InputError("--strict blocks calls and --observe changes nothing, so they do not go together")
+        strict = False
     words = hook_words(name, observe=observe)
     if name == "openclaw":
-        changes = _openclaw.install(words)
+        changes = _openclaw.install(words, strict=strict)
     else:
-        changes = HOOK_FILES[name].install(HOOK_FILES[name].path(None if user else project), words)
+        changes = HOOK_FILES[name].install(HOOK_FILES[name].path(None if user else project), words, strict=strict)
     _carry_out(changes, dry_run, f"dot-reflex is already installed for {name}.")
     if changes and not dry_run:
         print(f"New sessions of {name} are {'observed' if observe else 'supervised'}. {_NEXT.get(name, '')}".rstrip())
@@ -55,6 +63,7 @@ def install(
         _carry_out(settings, dry_run, "Those checks are already set.")
         if settings and not dry_run:
             trust_file(settings[0].path)
+            keep_as_good(str(settings[0].path))
 
 
 def uninstall(name: Name, user: User = False, dry_run: DryRun = False) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..._hooks._installing import _openclaw
-from ..._hooks._installing._command import deadline_of, words_of
-from ..._hooks._installing._hook_files import HOOK_FILES, installed_in
+from ..._hooks._installing._command import deadline_of, is_strict, words_of
+from ..._hooks._installing._hook_files import CALL_EVENTS, HOOK_FILES, installed_in
 from ..._hooks._installing._json_files import Table, parse, read_text
 from ..._hooks._snooze import snoozed_until
 from ..._model._errors import InputError
@@ -47,13 +47,19 @@ def _program(name: str, folder: Path) -> Iterator[Finding]:
         faults = list(_file(name, path, tables[path], f"run `dot-reflex install {name}{paths[path]}`"))
         if name == "codex":
             faults += trust_findings(path, found, project)
-        observes = any("--observe" in entry["command"] for _, entry in next(iter(found.values())))
-        yield from faults or [Finding(f"{name}: installed in {path}{', and only observing' * observes}")]
+        yield from faults or [Finding(f"{name}: installed in {path}{_manner(found)}")]
     for path, table in tables.items():
         if installed and table.get("disableAllHooks") is True:
             yield Finding(f"{name}: {path} switches all hooks off", "remove disableAllHooks from it")
     if len(installed) > 1:
         yield Finding(f"{name}: installed twice, which only costs time; `dot-reflex uninstall {name}` removes one")
+
+
+def _manner(found: dict[str, list[tuple[str, Table]]]) -> str:
+    entries = [entry for ours in found.values() for _, entry in ours]
+    if any("--observe" in entry["command"] for entry in entries):
+        return ", and only observing"
+    return ", and strict" if any(map(is_strict, entries)) else ""
 
 
 def _file(name: str, path: Path, table: Table, reinstall: str) -> Iterator[Finding]:
@@ -63,7 +69,7 @@ def _file(name: str, path: Path, table: Table, reinstall: str) -> Iterator[Findi
     entries = [(event, entry) for event, ours in found.items() for _, entry in ours]
     for program in {words_of(entry["command"])[0] for _, entry in entries}:
         yield from _runnable(name, program, reinstall)
-    for event in ("PreToolUse", "preToolUse"):
+    for event in CALL_EVENTS:
         if event in found and not any(_sees_every_call(table["hooks"][event], *ours) for ours in found[event]):
             text = f"{name}: in {path}, the hook for {event} is narrowed or asynchronous, so risky calls can pass"
             yield Finding(text, "remove its `matcher`, `if` and `async`")

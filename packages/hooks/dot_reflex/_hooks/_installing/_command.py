@@ -7,22 +7,32 @@ import sys
 import sysconfig
 from typing import Any
 
-_PYTHON = r"""(?:'[^']*'|"[^"]*"|\S+)(?: -P)? -m dot_reflex\.cli"""
-_OURS = re.compile(rf"""(?:'[^']*/|"[^"]*/|\S*/)?dot-reflex(?:\.exe)?['"]? hook\b|{_PYTHON} hook\b""")
+_OURS = re.compile(
+    r"""
+    (?: (?:'[^']*/ | "[^"]*/ | \S*/)? dot-reflex (?:\.exe)? ['"]?             # the script, perhaps by its quoted path
+      | (?:'[^']*' | "[^"]*" | \S+) (?:[ ]-P)? [ ]-m[ ]dot_reflex\.cli )      # or a Python that runs the module
+    [ ]hook\b [\w \t.=-]*                                                     # its arguments
+    """,
+    re.VERBOSE,
+)
+OR_BLOCK = " || exit 2"  # the programs block a call on status 2, and let it run on any other failure
 
 
 def hook_words(program: str, *, observe: bool = False) -> list[str]:
     """An absolute path: a program that cannot find its hook goes on unsupervised, without a word."""
     script = os.path.join(sysconfig.get_path("scripts"), "dot-reflex")
     start = [script] if os.access(script, os.X_OK) else [sys.executable, "-P", "-m", "dot_reflex.cli"]
-    return [*start, "hook", program, *["--observe"] * observe]
+    return [*start, "hook", program, "--observe"] if observe else [*start, "hook", program]
 
 
 def is_ours(entry: object) -> bool:
     """A command line that goes on to do something else is the user's, and is never replaced or removed."""
     command = entry.get("command") if isinstance(entry, dict) else None
-    found = _OURS.match(command) if isinstance(command, str) else None
-    return bool(found and re.fullmatch(r"[\w \t.=-]*", found.string[found.end() :]))
+    return isinstance(command, str) and bool(_OURS.fullmatch(command.removesuffix(OR_BLOCK)))
+
+
+def is_strict(entry: dict[str, Any]) -> bool:
+    return "--strict" in words_of(entry["command"])
 
 
 def words_of(command: str) -> list[str]:

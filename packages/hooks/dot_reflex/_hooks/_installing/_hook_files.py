@@ -2,15 +2,16 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._timeouts import ANSWER_TIMEOUT, TIMEOUT
-from ._command import deadline_of, is_ours
+from ._command import OR_BLOCK, deadline_of, is_ours, is_strict
 from ._json_files import Change, Table, change_to, inner, parse, read_text
 
 _SHARED = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
+CALL_EVENTS = ("PreToolUse", "PreSkillShellCommand", "preToolUse")
 _TIMEOUTS = {"Stop": ANSWER_TIMEOUT, "stop": ANSWER_TIMEOUT, "SessionEnd": 3}  # Codex allows an ending no more
 
 
@@ -19,6 +20,7 @@ class HookFile(NamedTuple):
     name: str
     home_variable: str | None  # moves the user's folder
     events: tuple[str, ...]
+    fail_closed: Mapping[str, object]  # an entry's keys that make its failure block; with none, the shell does it
     grouped: bool = True  # each event lists groups of hooks, and not the hooks themselves
 
     def path(self, project: Path | None) -> Path:
@@ -30,20 +32,30 @@ class HookFile(NamedTuple):
         entry = {"command": command, "timeout": _TIMEOUTS.get(event, TIMEOUT)}
         return {"type": "command", **entry} if self.grouped else entry
 
-    def install(self, path: Path, words: list[str]) -> list[Change]:
-        """An entry of ours is renewed where it stands, since Codex trusts a hook by its position."""
+    def install(self, path: Path, words: list[str], *, strict: bool | None = None) -> list[Change]:
+        """An entry of ours is renewed where it stands, since Codex trusts a hook by its position.
+
+        With `strict` None, the hooks stay as strict as they are.
+        """
         old = read_text(path)
         table = parse(path, old)
+        if strict is None:
+            strict = any(is_strict(entry) for ours in installed_in(table).values() for _, entry in ours)
         if not self.grouped:
             table.setdefault("version", 1)
         hooks = inner(path, table, "hooks", dict)
         for event in self.events:
             listed, wanted = inner(path, hooks, event, list), self.entry(event, shlex.join(words))
-            ours = [entry for _, entry in ours_in(listed)]
-            for entry in ours:
+            if not any(ours_in(listed)):
+                listed.append({"hooks": [dict(wanted)]} if self.grouped else dict(wanted))
+            for _, entry in ours_in(listed):
+                if is_strict(entry):
+                    for key in self.fail_closed:
+                        entry.pop(key, None)
                 entry.update(_with_timing_of(entry, wanted))
-            if not ours:
-                listed.append({"hooks": [wanted]} if self.grouped else wanted)
+                if strict and event in CALL_EVENTS:
+                    entry["command"] += " --strict" if self.fail_closed else f" --strict{OR_BLOCK}"
+                    entry.update(self.fail_closed)
         return change_to(path, old, table)
 
     def uninstall(self, path: Path) -> list[Change]:
@@ -63,9 +75,13 @@ class HookFile(NamedTuple):
 
 HOOK_FILES = {
     "claude-code": HookFile(
-        ".claude", "settings.json", "CLAUDE_CONFIG_DIR", (*_SHARED, "PostToolUseFailure", "PostToolBatch")
+        ".claude",
+        "settings.json",
+        "CLAUDE_CONFIG_DIR",
+        (*_SHARED, "PostToolUseFailure", "PostToolBatch", "PreSkillShellCommand"),
+        fail_closed={"onFailure": "block"},
     ),
-    "codex": HookFile(".codex", "hooks.json", "CODEX_HOME", _SHARED),
+    "codex": HookFile(".codex", "hooks.json", "CODEX_HOME", _SHARED, fail_closed={}),
     "cursor": HookFile(
         ".cursor",
         "hooks.json",
@@ -74,6 +90,7 @@ HOOK_FILES = {
             *("beforeSubmitPrompt", "preToolUse", "postToolUse", "postToolUseFailure"),
             *("afterAgentResponse", "stop", "preCompact", "sessionEnd"),
         ),
+        fail_closed={"failClosed": True},
         grouped=False,
     ),
 }

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..._model._decoding import decode, encoding_of
+from ..._model._decoding import decode
 from ..._model._errors import InputError
 
 Table = dict[str, Any]
@@ -41,14 +41,11 @@ def read_text(path: Path) -> str | None:
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a file")
-        data = path.read_bytes()
+        return decode(path.read_bytes(), "strict")
     except FileNotFoundError:
         return None
-    try:
-        data.decode(encoding_of(data[:512]))
     except UnicodeError:
         raise InputError(f"{path} is not valid text, and was left as it is; save it as UTF-8") from None
-    return decode(data)
 
 
 def parse(path: Path, text: str | None) -> Table:

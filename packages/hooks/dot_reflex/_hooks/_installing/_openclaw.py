@@ -27,7 +27,8 @@ def plugin_changes(*, remove: bool = False) -> list[Change]:
     return [change for change in changes if change.old != change.new]
 
 
-def install(words: list[str]) -> list[Change]:
+def install(words: list[str], *, strict: bool | None = None) -> list[Change]:
+    """With `strict` None, the plugin stays as strict as it is."""
     path = config_path()
     old = read_text(path)
     table = parse(path, old)
@@ -35,7 +36,12 @@ def install(words: list[str]) -> list[Change]:
     entry = inner(path, inner(path, plugins, "entries", dict), PLUGIN, dict)
     entry["enabled"] = True
     inner(path, entry, "hooks", dict)["allowConversationAccess"] = True
-    inner(path, entry, "config", dict)["command"] = words
+    config = inner(path, entry, "config", dict)
+    config["command"] = words
+    if strict:
+        config["strict"] = True
+    elif strict is False:
+        config.pop("strict", None)
     # Starting a list of allowed plugins would switch all the others off.
     if plugins.get("allow") and PLUGIN not in inner(path, plugins, "allow", list):
         plugins["allow"].append(PLUGIN)

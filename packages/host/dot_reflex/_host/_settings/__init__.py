@@ -8,7 +8,7 @@ from ..._model._errors import InputError
 from ..._model._settings import Settings
 from ..._model._text import one_line
 from ._checking import KEYS, BadSetting, checked
-from ._files import SettingsFile, find_file, read_file
+from ._files import SettingsFile, bytes_of, find_file, read_file, text_of
 from ._trust import has_trust, split_by_trust
 from ._trust import is_trusted as is_trusted
 from ._trust import trust_file as trust_file
@@ -47,13 +47,33 @@ def _source(file: object, start: str | None) -> SettingsFile | None:
         found = find_file(start or os.getcwd())
     except FileNotFoundError:  # the working directory was deleted
         return None
-    if found is None:
-        return None
+    return found and _as_far_as_trusted(found)
+
+
+def _as_far_as_trusted(found: SettingsFile) -> SettingsFile:
     kept, ignored = split_by_trust(found.values)
     if not ignored or has_trust(found):
         return found
     _warn_once(f"{found.path} is not trusted, so these are ignored: {', '.join(ignored)}. Run `dot-reflex trust`.")
     return SettingsFile(found.path, kept)
+
+
+def settings_despite(broken: str, earlier: SettingsFile | None) -> Settings:
+    """The file's earlier settings or else the defaults, with each restriction that can still be read in it."""
+    from ._salvage import sound_parts
+
+    settings = Settings()
+    if earlier:
+        is_named = bool(os.environ.get("DOT_REFLEX_SETTINGS"))
+        settings = _laid_over(Settings(source=broken), (earlier if is_named else _as_far_as_trusted(earlier)).values)
+    try:
+        text = text_of(bytes_of(broken))
+    except InputError:
+        return settings
+    for part in sound_parts(broken, text):
+        if part.keys() <= {*_ADD_UP, "effects", "cannot_tell"} and part.get("cannot_tell") != "continue":
+            settings = _laid_over(settings, split_by_trust(part)[0])
+    return settings
 
 
 def _warn_once(message: str) -> None:

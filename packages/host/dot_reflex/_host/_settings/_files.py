@@ -11,12 +11,18 @@ from ._checking import BadSetting, Key, checked
 
 MAX_BYTES = 2**20
 FILE_NAMES = ("reflex.toml", "pyproject.toml")
-_TABLE_NAMES = ("dot-reflex", "dot_reflex")
+TABLE_NAMES = ("dot-reflex", "dot_reflex")
 
 
 class SettingsFile(NamedTuple):
     path: str  # absolute
     values: dict[str, Any]  # only the keys that it sets, checked
+
+
+class BrokenFile(InputError):
+    """A settings file that is there, and cannot be used."""
+
+    path: str
 
 
 def find_file(start: str) -> SettingsFile | None:
@@ -25,7 +31,7 @@ def find_file(start: str) -> SettingsFile | None:
     while True:
         for name in FILE_NAMES:
             path = os.path.join(folder, name)
-            if os.path.isfile(path) and (found := _read(path)):
+            if os.path.isfile(path) and (found := parse_file(path, bytes_of(path))):
                 return found
         parent = os.path.dirname(folder)
         if folder in (parent, home) or os.path.lexists(os.path.join(folder, ".git")):
@@ -36,23 +42,34 @@ def find_file(start: str) -> SettingsFile | None:
 def read_file(path: str | os.PathLike[str]) -> SettingsFile:
     """The settings in a file that the user named."""
     path = os.path.abspath(os.path.expanduser(path))
-    if found := _read(path):
+    if found := parse_file(path, bytes_of(path)):
         return found
     raise _error(path, None, "there is no [tool.dot-reflex] table")
 
 
-def _error(path: str, line: int | None, cause: str) -> InputError:
-    return InputError(one_line(f"{path}:{line}: {cause}" if line else f"{path}: {cause}", 1000))
+def _error(path: str, line: int | None, cause: str) -> BrokenFile:
+    error = BrokenFile(one_line(f"{path}:{line}: {cause}" if line else f"{path}: {cause}", 1000))
+    error.path = path
+    return error
 
 
-def _read(path: str) -> SettingsFile | None:
-    shared = os.path.basename(path) == "pyproject.toml"
+def bytes_of(path: str) -> bytes:
+    """One byte more than a file may hold, if it is too large."""
     try:
         with open(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except (OSError, ValueError) as error:
         raise _error(path, None, f"cannot read the settings: {getattr(error, 'strerror', error)}") from None
-    text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def text_of(data: bytes) -> str:
+    return decode(data).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_file(path: str, data: bytes) -> SettingsFile | None:
+    """The settings that `data` gives at `path`. None for a pyproject.toml without our table."""
+    shared = os.path.basename(path) == "pyproject.toml"
+    text = text_of(data)
     if shared and not _may_hold_table(text):
         return None
     if len(data) > MAX_BYTES:
@@ -61,7 +78,7 @@ def _read(path: str) -> SettingsFile | None:
         _refuse_undecoded(path, text)
     table, prefix = _parsed(path, text), tuple[str, ...]()
     tools = table.get("tool")
-    if name := next((name for name in _TABLE_NAMES if isinstance(tools, dict) and name in tools), None):
+    if name := next((name for name in TABLE_NAMES if isinstance(tools, dict) and name in tools), None):
         if shared or len(table) == 1:  # a table copied from pyproject.toml into a file of its own reads the same
             table, prefix = table["tool"][name], ("tool", name)
     elif shared:
@@ -86,7 +103,7 @@ def _refuse_undecoded(path: str, text: str) -> None:
 
 def _may_hold_table(text: str) -> bool:
     """Whether the name appears as a key. Most projects that mention it only depend on it, and need no parsing."""
-    if not any(name in text for name in _TABLE_NAMES):
+    if not any(name in text for name in TABLE_NAMES):
         return False
     return bool(re.search(r"""tool["']?\s*\.\s*["']?dot[-_]reflex|dot[-_]reflex["']?\s*(?:\.|=(?!=))""", text))
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from ..._model._errors import InputError, StoreError
 from ..._model._settings import Limits, Settings
-from .._folders import private_folder, state_folder
+from .._folders import state_folder, write_privately
+from .._worktrees import checkout_of
 from ._files import SettingsFile, read_file
 
 _TRUST_VERSION = 1
@@ -80,8 +81,13 @@ def _place(path: str) -> str:
     return os.path.join(os.path.realpath(folder), name)
 
 
+def name_for(path: str) -> str:
+    """For what we keep about a settings file."""
+    return sha256(os.fsencode(_place(path))).hexdigest()[:32]
+
+
 def _record_path(path: str) -> str:
-    return os.path.join(state_folder(), "trust", sha256(os.fsencode(_place(path))).hexdigest()[:32] + ".json")
+    return os.path.join(state_folder(), "trust", name_for(path) + ".json")
 
 
 def _record(file: SettingsFile) -> dict[str, Any]:
@@ -95,6 +101,23 @@ def _record(file: SettingsFile) -> dict[str, Any]:
 
 
 def has_trust(file: SettingsFile) -> bool:
+    return _is_on_record(file) or trusted_through(file) is not None
+
+
+def trusted_through(file: SettingsFile) -> str | None:
+    """For a file in a linked worktree: its counterpart in the main checkout, if that was trusted with these values."""
+    folder, name = os.path.split(_place(file.path))
+    checkout = checkout_of(folder)
+    main = checkout and checkout.main
+    if not (checkout and main):
+        return None
+    path, values = os.path.join(checkout.counterpart(folder, main), name), dict(file.values)
+    if "workspace" in values:
+        values["workspace"] = checkout.counterpart(values["workspace"], main)
+    return path if _is_on_record(SettingsFile(path, values)) else None
+
+
+def _is_on_record(file: SettingsFile) -> bool:
     try:
         with open(_record_path(file.path), "rb") as stored:
             return bool(json.load(stored) == _record(file))
@@ -104,12 +127,8 @@ def has_trust(file: SettingsFile) -> bool:
 
 def grant_trust(file: SettingsFile) -> None:
     target = _record_path(file.path)
-    draft = f"{target}.{os.urandom(4).hex()}"
     try:
-        private_folder(os.path.dirname(target))
-        with open(os.open(draft, os.O_CREAT | os.O_WRONLY | os.O_EXCL, 0o600), "w") as stored:
-            json.dump(_record(file), stored)
-        os.replace(draft, target)
+        write_privately(target, json.dumps(_record(file)).encode())
     except OSError as error:
         raise StoreError(f"cannot record trust in {os.path.dirname(target)}: {error.strerror}") from error
 

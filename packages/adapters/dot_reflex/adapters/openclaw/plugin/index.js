@@ -4,20 +4,23 @@ import { execFile } from "node:child_process";
 // Both are above the command's own deadlines, so that it is the command that answers.
 const TIMEOUT_MS = 60_000;
 const ANSWER_TIMEOUT_MS = 600_000;
-const CONTEXT_KEYS = ["sessionId", "sessionKey", "workspaceDir", "requester"];
+const CONTEXT_KEYS = ["sessionId", "sessionKey", "workspaceDir", "requester", "trigger", "inputProvenance"];
 
 export default {
   id: "dot-reflex",
   name: "dot-reflex",
   register(api) {
     const [program, ...words] = api.pluginConfig?.command ?? ["dot-reflex", "hook", "openclaw"];
+    const strict = api.pluginConfig?.strict === true;
 
     async function send(hook, { messages, ...event }, context, timeout = TIMEOUT_MS) {
       const ctx = Object.fromEntries(CONTEXT_KEYS.map((key) => [key, context?.[key]]));
+      const mustAnswer = strict && hook === "before_tool_call";
+      const options = mustAnswer ? [...words, "--strict"] : words;
       try {
         const input = JSON.stringify({ hook, event, ctx });
         const output = await new Promise((resolve, reject) => {
-          const child = execFile(program, words, { timeout: timeout - 1000 }, (error, stdout, stderr) => {
+          const child = execFile(program, options, { timeout: timeout - 1000 }, (error, stdout, stderr) => {
             if (stderr) api.logger.warn(stderr.trim());
             return error ? reject(error) : resolve(stdout);
           });
@@ -28,9 +31,9 @@ export default {
         if (notice) api.logger.warn(notice);
         return Object.keys(result).length ? result : undefined;
       } catch (error) {
-        // Throwing would block every call, the harmless ones too.
         api.logger.error(`dot-reflex did not judge ${hook}; run \`dot-reflex doctor\`: ${error.message}`);
-        return undefined;
+        const blockReason = "dot-reflex could not run, so this call is blocked. Ask the user to run `dot-reflex doctor`.";
+        return mustAnswer ? { block: true, blockReason } : undefined;
       }
     }
 
