@@ -193,6 +193,7 @@ def test_files_that_the_user_may_not_read_or_write_are_named(tmp_path):
             assert workspace.checkpoint("again").left_out == ("shut", "unreadable")
             edit(workspace, {"a": "2", "locked/b": "2"})
             (root / "locked").chmod(0o500)
-            assert workspace.rollback()[::2] == (("a",), ("locked/b",))
+            restored = workspace.rollback()
+            assert (restored.paths, restored.skipped) == (("a",), ("locked/b",))
 
     assert in_child(as_ordinary_user) == 0

@@ -134,7 +134,7 @@ def test_oversized_files_are_named_and_left_alone(root):
     workspace = started(root, {"big": big, "shrinks": big, "grows": "small"}, file_megabytes=0.001)
     assert workspace.checkpoint("again").left_out == ("big", "shrinks")
     workspace.begin_call("c")
-    write(root, {"big": big * 2, "shrinks": "s", "grows": big, "new": big})
+    write(root, {"big": big * 2, "shrinks": "s", "grows": big + b"g", "new": big + b"n"})
     assert workspace.end_call("c").changed == ("big", "grows", "new", "shrinks")
     after, restored = picture(root), workspace.rollback()
     assert (restored.paths, restored.skipped) == ((), ("big", "grows", "new", "shrinks"))

@@ -38,7 +38,8 @@ def test_a_tree_beyond_the_cap_keeps_its_small_files_and_names_the_rest(tmp_path
     assert workspace.checkpoint("again").left_out == ("two",)
     assert stored_bytes(state_home) < 2**20
     edit(workspace, {"code": "2"})
-    assert workspace.rollback()[::2] == (("code",), ())
+    restored = workspace.rollback()
+    assert (restored.paths, restored.skipped) == (("code",), ())
 
 
 def test_old_runs_and_their_stores_expire(tmp_path, state_home, monkeypatch):
@@ -71,7 +72,7 @@ def test_only_the_owner_can_read_the_store(tmp_path, state_home):
     assert [path for path in (state_home, *state_home.rglob("*")) if path.stat().st_mode & 0o077] == []
 
 
-@pytest.mark.parametrize(("text", "message"), [('{"version": 2}', "newer"), ("{", "damaged"), ("[]", "damaged")])
+@pytest.mark.parametrize(("text", "message"), [('{"version": 99}', "newer"), ("{", "damaged"), ("[]", "damaged")])
 def test_a_state_that_cannot_be_read_is_a_clear_error(tmp_path, state_home, text, message):
     workspace = started(tmp_path)
     next(state_home.glob("checkpoints/*/runs/*")).write_text(text)

@@ -1,7 +1,8 @@
 """Words for the agent: the evidence and the kind of mistake. The fix is left to the agent."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+from .._model._ports import Restored
 from .._model._text import quoted
 from ._situation import Choice, Point
 
@@ -45,6 +46,27 @@ def _listed(paths: Sequence[str]) -> str:
     return quoted(", ".join(paths[:10]), 600) + (f" and {len(paths) - 10} more" if len(paths) > 10 else "")
 
 
-def undone(paths: Sequence[str], where: str, skipped: Sequence[str]) -> str:
-    text = f"Your changes to {_listed(paths)} were {where}." if paths else "No file was put back."
-    return text + (f" No checkpoint covers {_listed(skipped)}, which stayed as it is." if skipped else "")
+def undone(action: str, restored: Restored, redact: Callable[[str], str]) -> str:
+    """What a rollback or a branch did. It vouches only for the files that it names."""
+
+    def named(paths: Iterable[str]) -> str:
+        return _listed([redact(path) for path in paths])
+
+    sentences = []
+    if restored.paths:
+        sentences.append(
+            f"Your changes to {named(restored.paths)} were {'set aside' if action == 'branch' else 'undone'}; "
+            "those files are as they were at the last verified checkpoint."
+        )
+    if restored.moved:
+        sentences.append(f"Moved back: {named(f'{source} to {origin}' for source, origin in restored.moved)}.")
+    if not sentences:
+        sentences.append("No file was put back.")
+    if restored.skipped:
+        sentences.append(f"No checkpoint covers {named(restored.skipped)}, which stayed as it is.")
+    if restored.left:
+        holders, origins = dict(restored.left), sorted({origin for _, origin in restored.left})
+        sentences.append(f"Do not delete {named(holders)}: it was left, and may be all there is of {named(origins)}.")
+    if restored.gone:
+        sentences.append(f"Still missing, and in no checkpoint: {named(restored.gone)}.")
+    return " ".join(sentences)

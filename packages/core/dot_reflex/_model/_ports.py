@@ -68,6 +68,17 @@ class Restored(Protocol):
     @property
     def skipped(self) -> Sequence[str]: ...
 
+    @property
+    def moved(self) -> Sequence[tuple[str, str]]:
+        """Files that no checkpoint holds: from where, and to where."""
+
+    @property
+    def left(self) -> Sequence[tuple[str, str]]:
+        """A path that was left as it is, and the file that it may be all there is of."""
+
+    @property
+    def gone(self) -> Sequence[str]: ...
+
 
 class Workspace(Protocol):
     """One run's checkpoints of one folder, and the ways back to them."""

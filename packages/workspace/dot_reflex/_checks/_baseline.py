@@ -10,9 +10,9 @@ from typing import NamedTuple
 from .._evidence._reports import compiler_errors, cut_short
 from .._model._errors import WorkspaceError
 from .._model._text import plain
-from .._workspace._copies import furnish, is_cache, is_dependency, new_copy, survey
+from .._workspace._copies import furnish, new_copy, survey
 from .._workspace._model import listed, within
-from .._workspace._shelf import digest, remove_tree
+from .._workspace._shelf import digest, is_cache, is_dependency, remove_tree
 from ._attempt import Attempt
 from ._memory import Memory
 from ._redirect import attempt_in_copy, files_naming, point_links_inside

@@ -7,10 +7,10 @@ from typing import Any
 
 from .._model._events import CheckResult
 from .._workspace import Workspace
-from .._workspace._copies import Survey, is_dependency, survey
+from .._workspace._copies import Survey, survey
 from .._workspace._model import Snapshot, within
 from .._workspace._session import Session
-from .._workspace._shelf import digest
+from .._workspace._shelf import digest, is_dependency
 
 
 class Memory:

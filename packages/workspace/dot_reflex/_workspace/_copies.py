@@ -4,17 +4,15 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from .._model._errors import WorkspaceError
 from ._git import Git
-from ._model import Snapshot, listed, parents, stamp, within
+from ._model import Snapshot, listed, parents, stamp, translated, within
 from ._restoring import unpack
-from ._shelf import CACHES, Shelf, remove_tree
-
-_THROWAWAY = {*CACHES, ".cache", ".vite", ".vite-temp", ".DS_Store"}
+from ._shelf import THROWAWAY, Shelf, is_cache, remove_tree
 
 
 class Survey(NamedTuple):
@@ -45,18 +43,9 @@ def _contents(top: str) -> Iterator[tuple[str, os.stat_result]]:
         with suppress(OSError):
             status = os.lstat(path)
             names = os.listdir(path) if stat.S_ISDIR(status.st_mode) else []
-            if _THROWAWAY.isdisjoint(names):  # a new cache changes its folder's times
+            if THROWAWAY.isdisjoint(names):  # a new cache changes its folder's times
                 yield path, status
-            pending += [f"{path}/{name}" for name in sorted(names) if name not in _THROWAWAY]
-
-
-def is_cache(entry: str) -> bool:
-    return os.path.basename(entry.rstrip("/")) in _THROWAWAY
-
-
-def is_dependency(folder: str, entry: str) -> bool:
-    name = os.path.basename(entry.rstrip("/"))
-    return name in ("node_modules", "vendor") or os.path.exists(os.path.join(folder, entry, "pyvenv.cfg"))
+            pending += [f"{path}/{name}" for name in sorted(names) if name not in THROWAWAY]
 
 
 def new_copy(shelf: Shelf, snapshot: Snapshot) -> str:
@@ -86,16 +75,19 @@ def _clone(root: str, folder: str) -> None:
         remove_tree(folder)
 
 
-def furnish(root: str, folder: str, entries: dict[str, Survey], megabytes: float) -> list[str]:
+def furnish(
+    root: str, folder: str, entries: dict[str, Survey], megabytes: float, renamed: Mapping[str, str] = {}
+) -> list[str]:
     """Copy `entries` in, smallest first. They are never linked: nothing done in the copy may reach the originals.
 
-    Gives those that did not fit.
+    Those in `renamed` get another path there. Gives those that did not fit.
     """
     room, missing = min(megabytes * 2**20, shutil.disk_usage(folder).free / 2), []
     for entry, found in sorted(entries.items(), key=lambda pair: pair[1].size):
-        source, destination = (os.path.join(top, entry).rstrip("/") for top in (root, folder))
+        path = translated(entry, renamed)
+        source, destination = os.path.join(root, entry).rstrip("/"), os.path.join(folder, path).rstrip("/")
         room -= found.size
-        if room < 0 or any(os.path.islink(os.path.join(folder, up[:-1])) for up in parents(entry)):
+        if room < 0 or any(os.path.islink(os.path.join(folder, up[:-1])) for up in parents(path)):
             missing.append(entry)
             continue
         try:
@@ -110,7 +102,7 @@ def _copy(source: str, destination: str, root: str, folder: str) -> None:
     mode = os.lstat(source).st_mode
     if stat.S_ISDIR(mode) and not os.path.islink(destination):
         os.makedirs(destination, exist_ok=True)
-        for name in set(os.listdir(source)) - _THROWAWAY - {".git"}:
+        for name in set(os.listdir(source)) - THROWAWAY - {".git"}:
             _copy(f"{source}/{name}", f"{destination}/{name}", root, folder)
     elif os.path.lexists(destination):
         return

@@ -7,9 +7,12 @@ from typing import NamedTuple
 from .._model._errors import InputError
 from .._model._settings import Checkpoints
 from .._model._text import quoted
-from ._model import Changes, Restored, RunState, Saved, Snapshot, within
+from ._going_back import Plan, carry_out
+from ._inventory import Inventory, load_inventory
+from ._model import Changes, Restored, RunState, Saved, Snapshot, covered, within
 from ._session import Session, session
 from ._shelf import Shelf, explained, shelves
+from ._strays import Search, as_strays, ways_home
 
 _BY_HAND = "by-hand"  # the run that restores belong to
 
@@ -51,21 +54,51 @@ def restore(found: Found, limits: Checkpoints, paths: Sequence[str] = ()) -> Res
     relative = _relative(found, paths)
     with session(found.shelf.root, _BY_HAND, limits) as work:
         home, target = work.state.home, found.saved.snapshot
+        then = load_inventory(work.shelf, found.saved.inventory)
         now = _look(work, found)
         if found.saved.paths is not None and not relative:
             undone = set(found.saved.paths)
             changes = {path: pair for path, pair in work.shelf.changes(now, target).items() if path in undone}
+            wanted = {path for path in then if covered(path, undone)}
         else:
             home.unveiled = list(found.state.home.unveiled)
-            changes = _limited(work.plan(home, now, target, None), relative or ["."], found)
+            changes = _limited(work.plan(home, now, target, None), relative or ["."], found, then)
+            wanted = {path for path in then if any(each == "." or within(path, each) for each in relative or ["."])}
         work.state.released = True
-        return work.restore(home, now, target, changes, "undo", f"before restoring {found.saved.id}")
+        plan = _sparing_strays(work, found, Plan(now, target, changes, {}, {}), then, wanted)
+        if plan.moves:
+            home.strays = dict(plan.strays)
+            work.look(home)  # puts them in the inventory, by which the undo finds them again
+        return carry_out(work, home, plan, "undo", f"before restoring {found.saved.id}")
 
 
-def _limited(changes: Changes, paths: list[str], found: Found) -> Changes:
+def _sparing_strays(work: Session, found: Found, plan: Plan, then: Inventory, wanted: set[str]) -> Plan:
+    """Of the files that the checkpoint does not hold, the `wanted` ones go back. No other is deleted either."""
+    home = work.state.home
+    inventory = load_inventory(work.shelf, home.inventory)
+    search = Search(home.folder, then, inventory, work.shelf.changes(plan.target, plan.now))
+    departures = list(search.departures(fresh=()))
+    # What the checkpoint holds after all can be written from it, so a doubtful copy need not be spared.
+    held = work.shelf.entries(plan.target)
+    departures = [each for each in departures if each.holder or each.path not in held]
+    deleted = {path for path, (_, new) in plan.changes.items() if new is None}
+    seen_by_run = {holder: stray for holder, stray in found.state.home.strays.items() if stray.origin not in held}
+    strays = {
+        holder: stray._replace(certain=False, by_agent=False)
+        for holder, stray in seen_by_run.items()
+        if any(covered(path, {holder}) for path in deleted)
+    }
+    for holder, stray in as_strays(departures).items():
+        if stray.origin in wanted or stray.origin not in held:
+            strays[holder] = stray._replace(by_agent=stray.origin in wanted)
+    gone = [each.path for each in departures if not each.holder and each.path in wanted]
+    return plan._replace(strays=strays, moves=ways_home(strays), gone=gone)
+
+
+def _limited(changes: Changes, paths: list[str], found: Found, inventory: Inventory) -> Changes:
     if "." in paths:
         return changes
-    held = [*changes, *found.shelf.entries(found.saved.snapshot)]
+    held = [*changes, *inventory, *found.shelf.entries(found.saved.snapshot)]
     if unknown := [path for path in paths if not any(within(name, path) for name in held)]:
         raise InputError(f"{quoted(unknown[0])} is not in checkpoint {found.saved.id}")
     return {name: pair for name, pair in changes.items() if any(within(name, path) for path in paths)}
@@ -74,6 +107,7 @@ def _limited(changes: Changes, paths: list[str], found: Found) -> Changes:
 def _look(work: Session, found: Found) -> Snapshot:
     """The workspace now, with those of the checkpoint's files that have become ignored."""
     work.state.home.last = None
+    work.state.home.start_afresh()
     work.shelf.pinned.add(found.saved.snapshot)
     return work.look(work.state.home, forced=[*work.shelf.entries(found.saved.snapshot), *(found.saved.paths or ())])
 

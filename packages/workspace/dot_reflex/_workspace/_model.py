@@ -1,7 +1,7 @@
 """What the checkpoint store records. Paths are relative, and those of folders end in a slash."""
 
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -24,6 +24,18 @@ class Restored(NamedTuple):
     paths: tuple[str, ...]
     undo: str  # the checkpoint that puts these paths back
     skipped: tuple[str, ...] = ()  # left as they were, since the snapshot does not hold what is in their place
+    # Files that no checkpoint holds:
+    moved: tuple[tuple[str, str], ...] = ()  # from where, to where
+    left: tuple[tuple[str, str], ...] = ()  # a path that was left as it is, and the file that it may hold
+    gone: tuple[str, ...] = ()
+
+
+class Stray(NamedTuple):
+    """A file that no checkpoint holds, away from where it was."""
+
+    origin: str
+    certain: bool = True
+    by_agent: bool = True
 
 
 class Snapshot(NamedTuple):
@@ -68,6 +80,7 @@ class Saved:
     time: float
     snapshot: Snapshot
     paths: list[str] | None = None  # what an undo is limited to
+    inventory: str = ""  # the note on the files that the snapshot does not hold
 
     def __post_init__(self) -> None:
         self.snapshot = Snapshot(*self.snapshot)
@@ -90,9 +103,20 @@ class Place:
     # (open calls, paths): the agent's once one of these calls ends. A call that never ends claims nothing.
     unclaimed: list[tuple[list[str], list[str]]] = field(default_factory=list)
     expected: dict[str, Any] = field(default_factory=dict)  # the entries that a restore is about to leave
+    moving: list[str] = field(default_factory=list)  # both ends of the moves that a restore is about to make
+    inventory: str = ""  # the note on the files that `last` does not hold
+    strays: dict[str, Stray] = field(default_factory=dict)  # by where they are now
+    gone: list[str] = field(default_factory=list)  # what the agent removed of the inventory
+    made: list[str] = field(default_factory=list)  # what the agent added to it
 
     def __post_init__(self) -> None:
         self.last = Snapshot(*self.last) if self.last else None
+        self.strays = {holder: Stray(*stray) for holder, stray in self.strays.items()}
+
+    def start_afresh(self) -> None:
+        """All that changed so far is part of a verified checkpoint."""
+        self.agent, self.others, self.unveiled, self.unclaimed = [], [], [], []
+        self.strays, self.gone, self.made = {}, [], []
 
     def not_the_agents(self) -> set[str]:
         return {*self.others, *(path for _, paths in self.unclaimed for path in paths)}
@@ -138,6 +162,14 @@ def covered(path: str, entries: Container[str]) -> bool:
     return path in entries or any(parent in entries for parent in parents(path))
 
 
+def translated(path: str, moves: Mapping[str, str]) -> str:
+    """Where `path` is, once it or a folder above it has been moved."""
+    for source in (path, *parents(path)):
+        if source in moves:
+            return moves[source] + path[len(source) :]
+    return path
+
+
 def within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
@@ -146,9 +178,14 @@ def stamp(status: os.stat_result) -> str:
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def as_text(path: str) -> str:
+    """A name that is not UTF-8 is escaped, so that it can be stored."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 def shown(paths: Iterable[str]) -> tuple[str, ...]:
-    """The files among `paths`, sorted, with names that are not UTF-8 escaped so that they can be stored as text."""
-    return tuple(sorted(os.fsencode(p).decode(errors="backslashreplace") for p in paths if not p.endswith("/")))
+    """The files among `paths`, sorted."""
+    return tuple(sorted(as_text(path) for path in paths if not path.endswith("/")))
 
 
 def listed(paths: Iterable[str]) -> str:

@@ -47,6 +47,11 @@ class Space:
         self.record()
         return True
 
+    def count(self, path: str) -> None:
+        """Count in a file that the store cannot do without."""
+        self._used += _on_disk(os.path.getsize(path))
+        self.record()
+
     def squeeze(self, size: int, *, new: bool) -> bool:
         if self._used + _on_disk(size) > self._cap * (_SHARE_FOR_NEW_FILES if new else 1):
             return False
@@ -111,7 +116,10 @@ def _collect(shelf: Shelf, states: Iterable[RunState]) -> int:
     snapshots |= {place.last for state in states for place in state.places() if place.last}
     trees = "".join(f"{snapshot.tree}\n" for snapshot in snapshots).encode()
     objects = shelf.git()("rev-list", "--objects", "--no-object-names", "--stdin", given=trees).decode().split()
-    needed = {*map(shelf.object_path, objects), *(shelf.path("notes", snapshot.notes) for snapshot in snapshots)}
+    notes = {snapshot.notes for snapshot in snapshots}
+    notes |= {each.inventory for state in states for each in state.checkpoints}
+    notes |= {place.inventory for state in states for place in state.places()}
+    needed = {*map(shelf.object_path, objects), *(shelf.path("notes", name) for name in notes)}
     used = 0
     for top in (shelf.path("git", "objects"), shelf.path("notes")):
         for folder, _, names in os.walk(top):

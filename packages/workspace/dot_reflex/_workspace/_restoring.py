@@ -6,13 +6,13 @@ folder descriptors, so that no link is ever followed.
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from .._model._errors import WorkspaceError
 from ._bytecode import drop_stale_bytecode
-from ._model import Changes, Entry, Notes, Snapshot, parents
+from ._model import Changes, Entry, Notes, Snapshot, parents, translated
 from ._shelf import DISK_ERRORS, Shelf, blob_id
 
 _FORWARD, _BACKWARD = "restoring.json", "reverting.json"
@@ -68,6 +68,26 @@ def _backward(shelf: Shelf, journal: dict[str, Any]) -> None:
     os.unlink(shelf.path(_BACKWARD))
 
 
+def move_files(shelf: Shelf, folder: str, target: Snapshot, moves: Mapping[str, str]) -> dict[str, str]:
+    """Rename each file or folder whose destination is free, and give the moves that were made.
+
+    A rename is atomic and destroys nothing, so these need no journal.
+    """
+    writer = _Writer(shelf, folder, shelf.notes(target), "")
+    destinations = set(moves.values())
+
+    def turn(source: str) -> tuple[int, int]:
+        """After any folder that it goes into has arrived, and before the folder that it is in leaves."""
+        return sum(parent in destinations for parent in parents(moves[source])), -source.rstrip("/").count("/")
+
+    made: dict[str, str] = {}
+    for source in sorted(moves, key=turn):
+        with suppress(OSError):
+            writer.move(translated(source, made).rstrip("/"), moves[source].rstrip("/"))
+            made[source] = moves[source]
+    return made
+
+
 def unpack(shelf: Shelf, snapshot: Snapshot, folder: str) -> set[str]:
     """Fill a new folder of our own. Gives the paths that could not be written."""
     changes: Changes = {path: (None, entry) for path, entry in shelf.entries(snapshot).items()}
@@ -96,6 +116,14 @@ class _Writer:
             with _skipping(path, skipped):
                 self._write(path, *changes[path])
         return skipped
+
+    def move(self, source: str, destination: str) -> None:
+        with self._parent(source) as (old_parent, old_name):
+            os.lstat(old_name, dir_fd=old_parent)  # no folder is made for a file that is not there
+            with self._parent(destination, create=True) as (parent, name):
+                with suppress(FileNotFoundError):
+                    os.rmdir(name, dir_fd=parent)  # anything there but an empty folder raises
+                os.rename(old_name, name, src_dir_fd=old_parent, dst_dir_fd=parent)
 
     @contextmanager
     def _parent(self, path: str, *, create: bool = False) -> Iterator[tuple[int, str]]:

@@ -141,7 +141,8 @@ class _Scanner:
             inner: list[str] = []
             for path in paths:
                 if f"./{path.rstrip('/')}" in ignored:
-                    self.notes.ignored += [] if path in self.files else [path]
+                    if path not in self.files:
+                        self.notes.ignored.append(path)
                 elif path.endswith("/"):
                     inner += self._list(path)
                 elif status := self._status(path):
@@ -163,7 +164,7 @@ class _Scanner:
             self.notes.folders.append(folder)
         if ".git" in entries and folder not in self.notes.nested:
             self.notes.nested.append(folder)
-        return [folder + name + "/" * is_folder for name, is_folder in entries.items() if name != ".git"]
+        return [f"{folder}{name}/" if entries[name] else folder + name for name in entries if name != ".git"]
 
     def _take(self, path: str, status: os.stat_result) -> None:
         link = stat.S_ISLNK(status.st_mode)
@@ -181,7 +182,8 @@ class _Scanner:
         for folder in parents(path):
             if (status := self._status(folder[:-1])) and stat.S_ISDIR(status.st_mode):
                 with suppress(OSError), os.scandir(f"{self.folder}/{folder}") as entries:
-                    self.notes.folders += [] if next(entries, None) else [folder]
+                    if next(entries, None) is None:
+                        self.notes.folders.append(folder)
                 return
 
     def _tracked_by_user(self) -> list[str]:

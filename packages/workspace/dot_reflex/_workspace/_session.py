@@ -3,16 +3,18 @@
 import os
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from .._model._errors import WorkspaceError
 from .._model._settings import Checkpoints
 from ._git import head
-from ._model import Changes, Entry, Kind, Place, Restored, RunState, Saved, Snapshot, covered, shown
+from ._inventory import Inventory, load_inventory, take_inventory
+from ._model import Changes, Entry, Kind, Place, RunState, Saved, Snapshot, Stray, covered
 from ._pruning import Space, tidy, trim
-from ._restoring import recover, restore
+from ._restoring import recover
 from ._scanner import snapshot
 from ._shelf import Shelf
+from ._strays import Search, departed, follow, unlisted_folder
 
 _OPEN_CALLS = 64
 
@@ -47,19 +49,22 @@ class Session:
         space = Space(self.shelf, self.limits, self.state)
         now = snapshot(self.shelf, self.state.run, place, space, [*forced, *place.expected])
         last, place.last = place.last, now
+        fresh: set[str] = set()
         if last is None:  # a first look, or one after pruning: nothing that differs is known to be the agent's
             verified = self.state.find(self.state.verified)
             place.others = sorted(self.shelf.changes(verified.snapshot, now)) if verified else []
         elif last != now:
-            self._attribute(place, last, now)
+            fresh = self._attribute(place, last, now)
+        self._watch(place, now, fresh, space)
         if place.expected and (verified := self.state.find(self.state.verified)):
             differing = self.shelf.changes(verified.snapshot, now).keys() | self.shelf.notes(now).left_out.keys()
             place.agent = [path for path in place.agent if path in differing]
             place.others = [path for path in place.others if path in differing]
-        place.expected = {}
+        place.expected, place.moving = {}, []
         return now
 
-    def _attribute(self, place: Place, last: Snapshot, now: Snapshot) -> None:
+    def _attribute(self, place: Place, last: Snapshot, now: Snapshot) -> set[str]:
+        """Gives the paths that changed."""
         before, after = self.shelf.notes(last), self.shelf.notes(now)
         unseen, ignored = before.unseen(), set(before.ignored)
         changed = {path for path, _ in before.left_out.items() ^ after.left_out.items()}
@@ -71,12 +76,42 @@ class Session:
                 if covered(path, ignored):
                     continue
             changed.add(path)
+        moving = set(place.moving)
+        changed = {path for path in changed if not covered(path, moving)}
         if place.calls and changed:
             place.unclaimed.append((list(place.calls), sorted(changed)))
             place.calls = {key: sorted({*paths, *changed}) for key, paths in place.calls.items()}
         else:
             place.others = sorted({*place.others, *changed})
             place.unreported = sorted({*place.unreported, *changed})
+        return changed
+
+    def _watch(self, place: Place, now: Snapshot, fresh: set[str], space: Space) -> None:
+        """Take stock of the files that the checkpoint does not hold, and follow those that have left their place."""
+        before = load_inventory(self.shelf, place.inventory)
+        found = self._inventory(place, now, before)
+        verified = self.state.find(self.state.verified)
+        unlisted = unlisted_folder(place.folder, before) if fresh else None
+        if verified and (unlisted or departed(place.folder, before, found)):
+            search = Search(place.folder, before, found, self.shelf.changes(verified.snapshot, now))
+            follow(place, list(search.departures(fresh, set(place.made) - place.strays.keys())))
+            if unlisted:
+                for path in search.older_than(verified.time) & fresh:
+                    if not covered(path, place.strays):
+                        place.strays[path] = Stray(unlisted, certain=False, by_agent=bool(place.calls))
+            found = self._inventory(place, now, found)
+        arrived = {path for path in found.keys() - before.keys() if place.calls and not covered(path, place.strays)}
+        # A file that only came into view, as one in a large folder may, is not the agent's.
+        arrived = {path for path in arrived if verified and found[path].modified > (verified.time - 1) * 10**9}
+        place.made = sorted({*place.made, *arrived} & found.keys())
+        if found != before:
+            place.inventory = self.shelf.keep_note({"items": found})
+            space.count(self.shelf.path("notes", place.inventory))
+
+    def _inventory(self, place: Place, now: Snapshot, earlier: Inventory) -> Inventory:
+        notes = self.shelf.notes(now)
+        repositories = [f"{folder}.git/" for folder in ("", *notes.nested)]
+        return take_inventory(place.folder, {*notes.unseen(), *repositories, *place.unveiled, *place.strays}, earlier)
 
     def begin(self, key: str) -> None:
         place = self.place
@@ -113,27 +148,29 @@ class Session:
         now = self.look(place)
         if self.state.start and kind == "plain" and self.state.checkpoints:
             latest = self.state.checkpoints[-1]
-            if latest.snapshot == now and latest.paths is None:
+            if (latest.snapshot, latest.inventory) == (now, place.inventory) and latest.paths is None:
                 return latest
-        saved = self.record(kind if self.state.start else "start", reason, now)
+        saved = self.record(place, kind if self.state.start else "start", reason, now)
         if saved.kind in ("start", "verified"):
             self.state.start, self.state.verified = self.state.start or saved.id, saved.id
-            place.agent, place.others, place.unveiled, place.unclaimed = [], [], [], []
+            place.start_afresh()
             place.heads = self.heads(place)
         return saved
 
-    def record(self, kind: Kind, reason: str, taken: Snapshot, paths: list[str] | None = None) -> Saved:
-        saved = Saved(os.urandom(5).hex(), kind, reason, time.time(), taken, paths)
+    def record(self, place: Place, kind: Kind, reason: str, taken: Snapshot, paths: list[str] | None = None) -> Saved:
+        saved = Saved(os.urandom(5).hex(), kind, reason, time.time(), taken, paths, place.inventory)
         self.state.checkpoints.append(saved)
         trim(self.state)
         return saved
 
-    def set_aside(self, place: Place, now: Snapshot, changes: Changes, kind: Kind, reason: str) -> Saved:
+    def set_aside(
+        self, place: Place, now: Snapshot, changes: Changes, kind: Kind, reason: str, moved: Iterable[str] = ()
+    ) -> Saved:
         """A checkpoint that undoes `changes`, leaving out paths where a file stands that `now` could not see."""
         unseen = self.shelf.notes(now).unseen()
         hidden = {path for path, (old, _) in changes.items() if not old and covered(path, unseen)}
         taken = {path for path in hidden if os.path.lexists(os.path.join(place.folder, path))}
-        return self.record(kind, reason, now, sorted(changes.keys() - taken))
+        return self.record(place, kind, reason, now, sorted({*changes.keys() - taken, *moved}))
 
     def plan(self, place: Place, now: Snapshot, target: Snapshot, only: Iterable[str] | None) -> Changes:
         """What takes `only` these paths from `now` to `target`. A file that `target` could not see is not new."""
@@ -144,14 +181,3 @@ class Session:
             for path, (old, new) in self.shelf.changes(now, target).items()
             if (chosen is None or path in chosen) and (new or not covered(path, unseen))
         }
-
-    def restore(
-        self, place: Place, now: Snapshot, target: Snapshot, changes: Changes, kind: Kind, reason: str
-    ) -> Restored:
-        undo = self.set_aside(place, now, changes, kind, reason)
-        place.expected = {path: new for path, (_, new) in changes.items()}
-        self.shelf.save(self.state, durable=True)
-        skipped = restore(self.shelf, place.folder, now, target, changes)
-        with suppress(WorkspaceError, OSError):  # the files are back, and `expected` lets a later scan catch up
-            self.look(place)
-        return Restored(shown(changes.keys() - skipped), undo.id, shown(skipped))

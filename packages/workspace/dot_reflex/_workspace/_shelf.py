@@ -17,10 +17,11 @@ from .._model._errors import WorkspaceError
 from ._git import FULL_DISK, Git
 from ._model import Changes, Entry, Notes, Place, RunState, Snapshot
 
-VERSION = 1
+VERSION = 2  # 2 added fields, each with a default, so that 1 is read as it is
 DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".gradle")
 DEPENDENCIES = ("node_modules", ".venv")
+THROWAWAY = {*CACHES, ".cache", ".vite", ".vite-temp", ".DS_Store"}
 _LOCK_SECONDS = 300
 _GIT_FILES = {
     "config": "[core]\n\trepositoryformatversion = 0\n",
@@ -36,6 +37,15 @@ def digest(text: str) -> str:
 
 def blob_id(content: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+
+
+def is_cache(entry: str) -> bool:
+    return os.path.basename(entry.rstrip("/")) in THROWAWAY
+
+
+def is_dependency(folder: str, entry: str) -> bool:
+    name = os.path.basename(entry.rstrip("/"))
+    return name in ("node_modules", "vendor") or os.path.exists(os.path.join(folder, entry, "pyvenv.cfg"))
 
 
 def shelves() -> Iterator["Shelf"]:
@@ -139,8 +149,9 @@ class Shelf:
         """Every readable run, the last written first."""
         written = []
         for entry in os.scandir(self.path("runs")):
-            with suppress(FileNotFoundError):
-                written += [(entry.stat().st_mtime_ns, entry.name)] if entry.name.endswith(".json") else []
+            if entry.name.endswith(".json"):
+                with suppress(FileNotFoundError):
+                    written.append((entry.stat().st_mtime_ns, entry.name))
         for _, name in sorted(written, reverse=True):
             with suppress(WorkspaceError):
                 if state := self._load(name):
@@ -176,10 +187,14 @@ class Shelf:
         return self._notes[snapshot.notes]
 
     def keep(self, notes: Notes) -> str:
-        name = digest(json.dumps(vars(notes), sort_keys=True))
-        if not os.path.exists(self.path("notes", name)):
-            self.write(f"notes/{name}", vars(notes))
+        name = self.keep_note(vars(notes))
         self._notes[name] = notes
+        return name
+
+    def keep_note(self, data: dict[str, Any]) -> str:
+        name = digest(json.dumps(data, sort_keys=True))
+        if not os.path.exists(self.path("notes", name)):
+            self.write(f"notes/{name}", data)
         return name
 
     def entries(self, snapshot: Snapshot) -> dict[str, Entry]:

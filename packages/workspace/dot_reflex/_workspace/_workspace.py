@@ -2,15 +2,18 @@
 
 import os
 from contextlib import AbstractContextManager
+from itertools import chain
 
 from .._model._errors import InputError, WorkspaceError
 from .._model._settings import Checkpoints
-from ._copies import furnish, is_dependency, new_copy, survey
+from ._copies import furnish, new_copy, survey
 from ._git import head
-from ._model import Changes, Checkpoint, Kind, Place, Restored, Scan, Snapshot, listed, shown, within
+from ._going_back import Plan, carry_out
+from ._model import Checkpoint, Kind, Place, Restored, Scan, Snapshot, covered, listed, shown, translated, within
 from ._obstacles import contested_paths, obstacles
 from ._session import Session, session
-from ._shelf import Shelf, explained
+from ._shelf import Shelf, explained, is_dependency
+from ._strays import ways_home
 
 
 def check_root(root: str) -> None:
@@ -70,7 +73,7 @@ class Workspace:
     def obstacle(self) -> str | None:
         """Why a rollback or a branch needs a person, if it does."""
         with self.session() as work:
-            return next(obstacles(work, _way_back(work)[2]), None)
+            return next(obstacles(work, _way_back(work).changes), None)
 
     def rollback(self) -> Restored:
         """Return the files that the agent changed to the last verified checkpoint, whatever the obstacles."""
@@ -82,31 +85,37 @@ class Workspace:
 
     def _go_back(self, kind: Kind, reason: str) -> Restored:
         with self.session() as work:
-            now, target, changes = _way_back(work)
-            restored = work.restore(work.place, now, target, changes, kind, reason)
-            place = work.place
+            place, plan = work.place, _way_back(work)
+            left_out = {*work.shelf.notes(plan.now).left_out, *work.shelf.notes(plan.target).left_out}
+            beyond_reach = shown(left_out.intersection(place.agent))
+            restored = carry_out(work, place, plan, kind, reason)
             place.heads = work.heads(place)  # a person has seen any move
-            beyond_reach = set(place.agent) & {*work.shelf.notes(now).left_out, *work.shelf.notes(target).left_out}
-            return restored._replace(skipped=tuple(sorted({*restored.skipped, *shown(beyond_reach)})))
+            told = {*restored.paths, *restored.gone, *chain(*restored.moved), *dict(restored.left)}
+            skipped = {*restored.skipped, *(path for path in beyond_reach if not covered(path, told))}
+            return restored._replace(skipped=tuple(sorted(skipped)))
 
     def isolate(self) -> str:
         """Move the work to a copy of the last verified checkpoint. The workspace stays as it is."""
         with self.session() as work:
             state, home = work.state, work.state.home
-            now, target, changes = _way_back(work)
-            work.set_aside(work.place, now, changes, "attempt", "an attempt that was set aside")
-            folder = new_copy(work.shelf, target)
-            unseen = survey(home.folder, work.shelf.notes(home.last or now).unseen())
+            plan = _way_back(work)
+            work.set_aside(work.place, plan.now, plan.changes, "attempt", "an attempt that was set aside")
+            folder = new_copy(work.shelf, plan.target)
+            moves = ways_home(home.strays)
+            unseen = survey(home.folder, {*work.shelf.notes(home.last or plan.now).unseen(), *moves})
             # Folders that were written during the run are build output of the attempt that failed.
             needed = {
                 entry: found
                 for entry, found in unseen.items()
-                if found.changed < state.started or not entry.endswith("/") or is_dependency(home.folder, entry)
+                if found.changed < state.started
+                or not entry.endswith("/")
+                or entry in moves
+                or is_dependency(home.folder, entry)
             }
-            furnish(home.folder, folder, needed, self.limits.megabytes)
+            furnish(home.folder, folder, needed, self.limits.megabytes, moves)
             state.base = state.base if state.copy else state.verified
             state.copy = Place(folder)
-            work.look(state.copy, forced=work.shelf.entries(target))
+            work.look(state.copy, forced=work.shelf.entries(plan.target))
             state.copy.others, state.copy.heads = [], work.heads(state.copy)
             return folder
 
@@ -127,8 +136,10 @@ class Workspace:
                     f"someone else changed {listed(contested)}, so the passing attempt stays in {state.copy.folder}"
                 )
             home.agent = sorted({*home.agent, *changes})
-            restored = work.restore(home, now, attempt, changes, "undo", "before an isolated attempt was adopted")
+            plan = Plan(now, attempt, changes, home.strays, _moves_of_attempt(work, state.copy, attempt), home.gone)
+            restored = carry_out(work, home, plan, "undo", "before an isolated attempt was adopted")
             too_large = work.shelf.notes(attempt).left_out.keys() - work.shelf.notes(now).left_out.keys()
+            too_large -= set(plan.moves.values())
             state.copy, state.base = None, ""
             return restored._replace(skipped=tuple(sorted({*restored.skipped, *shown(too_large)})))
 
@@ -139,10 +150,20 @@ class Workspace:
                 work.state.released = True
 
 
-def _way_back(work: Session) -> tuple[Snapshot, Snapshot, Changes]:
-    target = work.saved(work.state.verified).snapshot
-    now = work.look(work.place)
-    return now, target, work.plan(work.place, now, target, work.place.agent)
+def _way_back(work: Session) -> Plan:
+    place, target = work.place, work.saved(work.state.verified).snapshot
+    now = work.look(place)
+    moves = ways_home(place.strays, place.not_the_agents())
+    return Plan(now, target, work.plan(place, now, target, place.agent), place.strays, moves, place.gone)
+
+
+def _moves_of_attempt(work: Session, copy: Place, attempt: Snapshot) -> dict[str, str]:
+    """Ignored files at home go where the passing attempt has them, whatever the attempt before it did with them."""
+    home, unseen = work.state.home, work.shelf.notes(attempt).unseen()
+    onward = {origin: holder for holder, origin in ways_home(copy.strays).items() if covered(holder, unseen)}
+    back = ways_home(home.strays, home.not_the_agents())
+    moves = onward | {holder: translated(origin, onward) for holder, origin in back.items()}
+    return {source: to for source, to in moves.items() if source != to}
 
 
 def _scan(place: Place, changed: list[str]) -> Scan:

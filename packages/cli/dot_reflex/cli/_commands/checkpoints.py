@@ -79,9 +79,15 @@ def restore(id: IdArgument, paths: PathsArgument = None) -> None:
         print(f"restored  {visible(path)}")
     for path in restored.skipped:
         print(f"skipped   {visible(path)} (it cannot be written, or what is in its place is in no checkpoint)")
-    if restored.paths:
+    for source, destination in restored.moved:
+        print(f"moved     {visible(source)} to {visible(destination)}")
+    for path, origin in restored.left:
+        print(f"left      {visible(path)} (it may be all there is of {visible(origin)}, which is in no checkpoint)")
+    for path in restored.gone:
+        print(f"missing   {visible(path)} (it is in no checkpoint)")
+    if restored.paths or restored.moved:
         print(f"To undo: dot-reflex checkpoints restore {restored.undo}")
-    elif not restored.skipped:
+    elif not (restored.skipped or restored.left or restored.gone):
         print("Nothing differs from that checkpoint.")
-    if restored.skipped:
+    if restored.skipped or restored.left:
         raise typer.Exit(1)
