@@ -2,10 +2,12 @@
 
 import os
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from acting import Agent
 from dot_reflex._workspace import _history, _inventory
 from stored import command
 from trees import call, commit, picture, restore, started, write
@@ -166,6 +168,21 @@ def test_an_isolated_attempt_starts_with_what_was_moved_and_brings_its_own_moves
     work(workspace, "mv app src")
     workspace.adopt()
     assert {name: found for name, found in picture(root).items() if ".git/" not in name} == expected
+
+
+def test_the_agent_is_told_what_came_back_and_what_did_not(root):
+    agent = Agent(workspace=root)
+    agent.edit("app/main.py", new="x = 2\n", does=lambda: write(root, {"app/main.py": "x = 2\n"}))
+    agent.passes()
+    for attempt, script in enumerate(["mv data dataset", "mv .env env.bak; echo B=2 > .env", "rm app/local.db"]):
+        script += f"; echo y = {attempt} > app/main.py"
+        agent.edit("app/main.py", new=f"y = {attempt}\n", does=partial(shell, root, script))
+        verdict = agent.fails()
+    assert verdict.action == "rollback"
+    assert (root / "data/users.csv").read_text() == "ann\n" and (root / "env.bak").read_text() == "KEY=1\n"
+    assert 'Moved back: "dataset/ to data/".' in verdict.message
+    assert 'Do not delete "env.bak": it was left, and may be all there is of ".env".' in verdict.message
+    assert 'Still missing, and in no checkpoint: "app/local.db".' in verdict.message
 
 
 def test_the_command_says_what_it_did(root, capsys):

@@ -24,8 +24,11 @@ def isolate(context: Context) -> Flow[str | None]:
 
 
 def bring_home(context: Context) -> Flow[bool]:
-    if not (yield from context.files.attempt("keeping the isolated attempt", lambda workspace: workspace.adopt())):
+    adopted = yield from context.files.attempt("keeping the isolated attempt", lambda workspace: workspace.adopt())
+    if not adopted:
         return False
+    for path, origin in adopted.left[:20]:
+        context.journal.note(f"{path} was left in the workspace: it may be all there is of {origin}")
     context.files.isolated = False
     yield from _relocate(context, context.settings.workspace or "")
     return True

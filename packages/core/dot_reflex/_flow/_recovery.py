@@ -23,11 +23,6 @@ from ._open_questions import HeldQuestion, Subject
 from ._records import Halt, outcome_form
 from ._user_checks import run_user_checks
 
-_UNDOING = {
-    "rollback": "undone; the files are as they were at the last verified checkpoint",
-    "branch": "set aside; the files are as they were at the last verified checkpoint",
-}
-
 
 class Recovery:
     """Core's own `Harness`. Each method gives a verdict, or a flow that ends in one."""
@@ -134,7 +129,7 @@ class Recovery:
         elif restored := (yield from context.files.attempt(action, lambda workspace: getattr(workspace, action)())):
             paths = context.redactor.value(list(restored.paths))
             self._details |= {"restored": paths, "undo": restored.undo}
-            return self._tell(_messages.undone(paths, _UNDOING[action], context.redactor.value(list(restored.skipped))))
+            return self._tell(_messages.undone(action, restored, context.redactor.text))
         self._details["skipped"] = f"{action} could not be carried out"
         self._choice = self._choice._replace(action="replan")
         return self._tell()
