@@ -115,42 +115,42 @@ MINI_TOOL_CALLS = {
 }
 
 
-def _claude(type, content, id=None, **more):
+def claude_row(type, content, id=None, **more):
     message = {"role": type, "content": content} | ({"id": id, "usage": {"output_tokens": 5}} if id else {})
     return {"type": type, "message": message, "cwd": "/app", "sessionId": "s"} | more
 
 
-def _claude_call(id, name, input, output, error=False, **more):
+def claude_call(id, name, input, output, error=False, **more):
     return [
-        _claude("assistant", [{"type": "tool_use", "id": id, "name": name, "input": input}]),
-        _claude("user", [{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": error}], **more),
+        claude_row("assistant", [{"type": "tool_use", "id": id, "name": name, "input": input}]),
+        claude_row("user", [{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": error}], **more),
     ]
 
 
 CLAUDE_CODE = [
     {"type": "queue-operation", "sessionId": "s"},
-    _claude("user", "Injected.", isMeta=True),
-    _claude("user", "Fix it", uuid="u1"),
-    _claude("user", "Fix it", uuid="u1"),
-    _claude("assistant", [{"type": "thinking", "thinking": PRIVATE}], "m1"),
-    _claude("assistant", [{"type": "text", "text": "Looking."}], "m1"),
-    *_claude_call("a", "Bash", {"command": "pytest"}, "Exit code 3\n1 failed", True),
-    _claude("user", "A sub-agent's task", isSidechain=True),
-    *_claude_call("b", "Bash", {"command": "ls"}, "a.py"),
-    *_claude_call("c", "Bash", {"command": "grep x a.py"}, "", toolUseResult={"exitMeaning": "no_match"}),
-    *_claude_call("d", "Edit", {"file_path": "a.py"}, "PreToolUse:Edit hook error: no", True),
-    *_claude_call("e", "Bash", {"command": "make"}, "Started", toolUseResult={"backgroundTaskId": "x"}),
-    _claude(
+    claude_row("user", "Injected.", isMeta=True),
+    claude_row("user", "Fix it", uuid="u1"),
+    claude_row("user", "Fix it", uuid="u1"),
+    claude_row("assistant", [{"type": "thinking", "thinking": PRIVATE}], "m1"),
+    claude_row("assistant", [{"type": "text", "text": "Looking."}], "m1"),
+    *claude_call("a", "Bash", {"command": "pytest"}, "Exit code 3\n1 failed", True),
+    claude_row("user", "A sub-agent's task", isSidechain=True),
+    *claude_call("b", "Bash", {"command": "ls"}, "a.py"),
+    *claude_call("c", "Bash", {"command": "grep x a.py"}, "", toolUseResult={"exitMeaning": "no_match"}),
+    *claude_call("d", "Edit", {"file_path": "a.py"}, "PreToolUse:Edit hook error: no", True),
+    *claude_call("e", "Bash", {"command": "make"}, "Started", toolUseResult={"backgroundTaskId": "x"}),
+    claude_row(
         "user",
         "<task-notification><tool-use-id>e</tool-use-id><status>failed</status>"
         "<summary>failed with exit code 5</summary></task-notification>",
     ),
-    _claude("assistant", [{"type": "text", "text": "API Error: 529"}], isApiErrorMessage=True),
+    claude_row("assistant", [{"type": "text", "text": "API Error: 529"}], isApiErrorMessage=True),
     {"type": "system", "subtype": "compact_boundary"},
-    _claude("user", "A summary.", isCompactSummary=True),
-    _claude("assistant", [{"type": "text", "text": "Done."}], "m2"),
-    _claude("user", "Stop hook feedback:\nno", isMeta=True),
-    _claude("assistant", [{"type": "text", "text": "One fails."}], "m3"),
+    claude_row("user", "A summary.", isCompactSummary=True),
+    claude_row("assistant", [{"type": "text", "text": "Done."}], "m2"),
+    claude_row("user", "Stop hook feedback:\nno", isMeta=True),
+    claude_row("assistant", [{"type": "text", "text": "One fails."}], "m3"),
 ]
 
 
@@ -191,6 +191,87 @@ CODEX = [
     _tokens(25),
     _tokens(25),
 ]
+
+
+def codex_script(id, source, *printed, state="completed"):
+    parts = [
+        {"type": "input_text", "text": text} for text in (f"Script {state}\nWall time 1 seconds\nOutput:\n", *printed)
+    ]
+    return [
+        codex_row("response_item", "custom_tool_call", name="exec", call_id=id, input=source),
+        codex_row("response_item", "custom_tool_call_output", call_id=id, output=parts),
+    ]
+
+
+_PATCHING = codex_script("c", 'const p = "*** Add File: a.py\\n+x"; text(await tools.apply_patch(p));', "{}")
+CODEX_CODE_MODE = [
+    codex_row("event_msg", "user_message", message="Fix it"),
+    codex_row("response_item", "reasoning", summary=[{"type": "summary_text", "text": PRIVATE}]),
+    *codex_script("a", 'text(await tools.exec_command({cmd: "make"}))', '{"session_id": 7, "output": "cc\\n"}'),
+    *codex_script("b", 'text(await tools.write_stdin({session_id: 7, chars: ""}))', state="running with cell ID 3"),
+    codex_row("response_item", "function_call", name="wait", call_id="w", arguments='{"cell_id": "3"}'),
+    codex_script("w", "", '{"exit_code": 2, "output": "no"}')[1],
+    _PATCHING[0],
+    codex_row("event_msg", "patch_apply_end", call_id="exec-1", stdout="A a.py", success=True),
+    _PATCHING[1],
+    codex_row("event_msg", "agent_message", message="Done.", phase="final_answer"),
+]
+
+
+def copilot_row(type, **data):
+    return {"type": type, "data": data, "timestamp": "2026-01-01T00:00:00Z"}
+
+
+def _copilot_call(id, tool, arguments, **ending):
+    request = {"toolCallId": id, "name": tool, "arguments": arguments}
+    return [
+        copilot_row("assistant.message", content="", reasoningText=PRIVATE, toolRequests=[request]),
+        copilot_row("tool.execution_start", toolCallId=id, toolName=tool, arguments=arguments),
+        copilot_row("tool.execution_complete", toolCallId=id, success="result" in ending, **ending),
+    ]
+
+
+COPILOT = [
+    copilot_row("session.start", sessionId="s", context={"cwd": "/app"}),
+    copilot_row("user.message", content="Fix it", transformedContent="<current_datetime/>Fix it"),
+    copilot_row("session.usage_record", usage={"inputTokens": 10, "cost": 1}),
+    *_copilot_call("a", "bash", {"command": "ls b"}, result={"content": "no\n<shellId: 0 completed with exit code 2>"}),
+    *_copilot_call("b", "bash", {"command": "git push"}, error={"message": "No", "code": "denied"}),
+    *_copilot_call(
+        "c", "bash", {"command": "make"}, result={"content": "<command started in background with shellId: 1>"}
+    ),
+    copilot_row("assistant.message", content="Done."),
+    copilot_row("hook.end", hookType="agentStop", output={"decision": "block", "reason": "Wait for it"}),
+    copilot_row("user.message", content="Wait for it"),
+    copilot_row(
+        "system.notification", content="Exited", kind={"type": "shell_completed", "shellId": "1", "exitCode": 4}
+    ),
+    copilot_row("assistant.message", content="It fails."),
+]
+
+
+def _swe_step(action, observation="", thought=PRIVATE):
+    state = {"open_file": "/app/a.py", "working_dir": "/app"}
+    return {"action": action, "observation": observation, "thought": thought, "state": state}
+
+
+SWE_AGENT = {
+    "trajectory": [
+        _swe_step('open "a.py"', "1:x"),
+        _swe_step("edit 1:1\ny\nend_of_edit\n", "Your proposed edit has introduced new syntax error(s)."),
+        _swe_step("str_replace_editor str_replace a.py --old_str '--x' --new_str 'y z'", "Edited."),
+        _swe_step("submit", "Review your work first."),
+        _swe_step("pytest", "1 passed"),
+        _swe_step("submit", "diff --git", thought="It is fixed."),
+    ],
+    "history": [
+        {"role": "user", "content": "A demonstration.", "is_demo": True},
+        {"role": "user", "content": "Solve this.\nISSUE:\nFix it\n\nINSTRUCTIONS:\nOne command at a time."},
+        {"role": "assistant", "content": PRIVATE},
+        {"role": "user", "content": "1:x"},
+    ],
+    "info": {"model_stats": {"instance_cost": 0.5}},
+}
 
 
 def _sdk(kind, source="agent", **more):
@@ -284,6 +365,9 @@ JSON_SAMPLES = {
     "mini tool calls": MINI_TOOL_CALLS,
     "Claude Code": CLAUDE_CODE,
     "Codex": CODEX,
+    "Codex code mode": CODEX_CODE_MODE,
+    "Copilot CLI": COPILOT,
+    "SWE-agent": SWE_AGENT,
     "OpenHands SDK": OPENHANDS_SDK,
     "OpenHands early": OPENHANDS_EARLY,
 }

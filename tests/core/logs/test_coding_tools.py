@@ -5,7 +5,7 @@ import pytest
 from dot_reflex import InputError
 from dot_reflex.cli._logs import read_log
 from recorded import outline, read, written
-from sample_logs import AIDER, CLAUDE_CODE, CODEX, OPENHANDS_EARLY, OPENHANDS_SDK, codex_row
+from sample_logs import AIDER, CLAUDE_CODE, CODEX, COPILOT, OPENHANDS_EARLY, OPENHANDS_SDK, codex_row
 
 
 def spent(log, key):
@@ -116,6 +116,30 @@ def test_aider(tmp_path, text):
 def test_aider_shows_no_passing_test_where_none_was_set_to_run(tmp_path):
     text = AIDER.replace("--auto-test ", "").replace("Attempt to fix test", "Other")
     assert {event.tool for event in read(tmp_path, text).events if event.type == "tool_call"} == {"edit_file"}
+
+
+def test_aider_trusts_the_user_and_takes_no_interrupted_reply_for_an_answer(tmp_path):
+    log = read(tmp_path, "#### Fix it  \n\nI will start by\n\n> ^C again to exit  \n\n#### Stop  \n\nStopped.\n")
+    assert outline(log) == [("task", "Fix it"), ("agent", "I will start by"), ("user", "Stop"), ("answer", "Stopped.")]
+    assert log.events[0].trusted is log.events[2].trusted is True
+
+
+def test_copilot(tmp_path):
+    log = read(tmp_path, COPILOT)
+    assert (log.format, log.warnings, log.events[0].cwd, log.events[0].trusted) == ("Copilot CLI", [], "/app", True)
+    assert outline(log) == [
+        ("task", "Fix it"),
+        ("bash", {"command": "ls b"}),
+        ("result", "no", 2, None),
+        ("bash", {"command": "git push"}),
+        ("result", "No", None, "blocked"),
+        ("bash", {"command": "make"}),
+        ("result", "", None, "running"),
+        ("answer", "Done."),
+        ("result", "Exited", 4, None),
+        ("answer", "It fails."),
+    ]
+    assert (log.events[8].id, spent(log, "input_tokens"), spent(log, "cost")) == ("c", 10, 0)
 
 
 SDK_OUTLINE = [

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ._continuations import is_continuation
 from ._event_folders import event_files
 from ._model import Log, NotALogError
 from ._reading import read_log
@@ -44,4 +45,8 @@ def _search(top: str) -> Iterator[str]:
             continue
         folders[:] = sorted(set(folders) - _NOT_SEARCHED)
         paths = (os.path.join(folder, name) for name in sorted(files))
-        yield from (path for path in paths if path.removesuffix(".gz").endswith(_SUFFIXES) and os.path.isfile(path))
+        yield from filter(_may_be_a_run, paths)
+
+
+def _may_be_a_run(path: str) -> bool:
+    return path.removesuffix(".gz").endswith(_SUFFIXES) and os.path.isfile(path) and not is_continuation(path)

@@ -19,21 +19,26 @@ class Row(NamedTuple):
 
 
 class Source(NamedTuple):
-    """A parsed file: its entries, and the object that held them if there was one."""
+    """A parsed file: its entries, and the object that held them if there was one. `faults` names each bad line."""
 
     rows: list[Row]
     header: dict[str, Any]
     is_json_lines: bool = False
+    faults: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Log:
-    """One recorded run. `skipped` holds the indexes of entries of an unknown type, which count but are no events."""
+    """One recorded run. `skipped` holds the indexes of entries of an unknown type, which count but are no events.
+
+    `faults` names each entry that could not be read, with the cause.
+    """
 
     events: list[Event]
     format: str
     warnings: list[str] = field(default_factory=list)
     skipped: frozenset[int] = frozenset()
+    faults: tuple[str, ...] = ()
 
     @property
     def count(self) -> int:

@@ -8,49 +8,54 @@ from ._model import NotALogError, Row, Source
 from ._text_files import CutOffError, parse_json
 
 # The keys under which a document keeps its entries, and what each calls one.
-_ENTRY_KEYS = {"steps": "step", "messages": "message", "history": "entry", "events": "event", "items": "item"}
-_FIRST_CHARACTER = re.compile(r"\S")
+_ENTRY_KEYS = {
+    "steps": "step",
+    "messages": "message",
+    "trajectory": "step",
+    "history": "entry",
+    "events": "event",
+    "items": "item",
+}
+_LIST_OPENING = re.compile(r"\[\s*(?:\{|$)")
 
 
 def parse_source(text: str, warnings: list[str]) -> Source:
-    first = _FIRST_CHARACTER.search(text)
-    if first is None:
-        raise NotALogError("the file is empty")
-    if first[0] not in "{[":
-        line = text.count("\n", 0, first.start()) + 1
-        raise NotALogError(f"line {line}: neither JSON nor an Aider history")
     # Only "\n" ends a line: JSON strings may hold the other characters that `splitlines` cuts at.
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if len(lines) > 1 and not _is_json_lines([line for _, line in lines[:2]]):
-        return _document(parse_json(text), lines[0][0])
-    values = _parse_lines(lines, warnings)
-    if len(values) == 1:
-        number, value = values[0]
-        if isinstance(value, list) or _entry_key(value):
-            return _document(value, number)
-    elif all(_entry_key(value) for _, value in values):
-        raise InputError(f"line {values[1][0]}: a second run starts here; keep one run in each file")
-    return Source([row(f"line {number}", value) for number, value in values], {}, is_json_lines=True)
+    if not lines:
+        raise NotALogError("the file is empty")
+    first_number, first_line = lines[0]
+    if len(lines) > 1 and _is_json_lines(first_line.strip(), lines[1][1].rstrip()):
+        return _json_lines(lines, warnings)
+    if not first_line.lstrip().startswith(("{", "[")):
+        raise NotALogError(f"line {first_number}: neither JSON nor an Aider history")
+    return _document(parse_json(text), first_number)
 
 
-def _is_json_lines(first_lines: list[str]) -> bool:
+def _is_json_lines(first: str, second: str) -> bool:
     """The second line decides too, so that a damaged first line is blamed on itself."""
-    return first_lines[0].lstrip().startswith("{") and any(
-        line.startswith("{") and line.rstrip().endswith("}") for line in (first_lines[0].lstrip(), first_lines[1])
+    return not _LIST_OPENING.match(first) and any(
+        line.startswith("{") and line.endswith("}") for line in (first, second)
     )
 
 
-def _parse_lines(lines: list[tuple[int, str]], warnings: list[str]) -> list[tuple[int, Any]]:
-    values = []
+def _json_lines(lines: list[tuple[int, str]], warnings: list[str]) -> Source:
+    rows: list[Row] = []
+    faults = []
     for number, line in lines:
         try:
             # Joining files leaves their byte-order marks in the middle.
-            values.append((number, parse_json(line.rstrip().removeprefix("\ufeff"), number)))
-        except CutOffError:
-            if not values or number != lines[-1][0]:
-                raise
-            warnings.append(f"line {number}: the last line is cut off, and was left out")
-    return values
+            rows.append(row(f"line {number}", parse_json(line.rstrip().removeprefix("\ufeff"), number)))
+        except InputError as error:
+            if isinstance(error, CutOffError) and rows and number == lines[-1][0]:
+                warnings.append(f"line {number}: the last line is cut off, and was left out")
+            else:
+                faults.append(str(error))
+    if rows and not faults and all(_entry_key(each.data) for each in rows):
+        if len(rows) == 1:
+            return _document(rows[0].data, lines[0][0])
+        raise InputError(f"{rows[1].place}: a second run starts here; keep one run in each file")
+    return Source(rows, {}, is_json_lines=True, faults=tuple(faults))
 
 
 def _entry_key(value: Any) -> str | None:

@@ -51,9 +51,8 @@ def read_file(path: str, warnings: list[str]) -> str:
     if data.startswith(_GZIP):
         data = _unzip(data, warnings)
         check_size(len(data), " once decompressed")
-    text = decode(data)
-    # A JSON string cannot hold a raw carriage return, so these are all line endings.
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    # A JSON string cannot hold a raw carriage return, so each one is a line ending.
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(decode(data), final=True)
 
 
 def check_size(size: int, when: str = "") -> None:

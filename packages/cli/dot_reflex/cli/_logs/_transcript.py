@@ -50,13 +50,14 @@ class Transcript:
         self._unanswered: set[str] = set()
         self._jobs: dict[str, _Job] = {}  # by the log's id for the call, and by the harness's name for the job
         self._strays = 0
+        self._faults: list[str] = []
 
     def read(self, rows: Iterable[Row], reader: Callable[[dict[str, Any]], None]) -> None:
         for row in rows:
             try:
                 reader(row.data)
             except InputError as error:
-                raise InputError(f"{row.place}: {error}") from None
+                self._faults.append(f"{row.place}: {error}")
 
     def log(self, format: str) -> Log:
         self._charge_last()
@@ -67,7 +68,7 @@ class Transcript:
                 self.events.insert(0, Task("", self.cwd))
         if self._strays:
             self.warnings.append(f"{self._strays} tool result(s) answer no call, and were left out")
-        return Log(self.events, format, self.warnings)
+        return Log(self.events, format, self.warnings, faults=tuple(self._faults))
 
     def at(self, time: Any) -> None:
         self._time = seconds(time)

@@ -11,6 +11,7 @@ from .._outputs import content_output
 from .._transcript import Transcript
 from .mini_swe_agent import submit
 
+CONTINUED = "continued_trajectory_ref"
 _NEWEST_MINOR = 8
 _VERSION = re.compile(r"ATIF-v(\d{1,4})\.(\d{1,4})")
 _STATED_FOLDER = re.compile(r"working directory(?: is)?: (/[^\s\\\"]+)", re.I)
@@ -34,6 +35,8 @@ def read(source: Source) -> Log:
     transcript.cwd = _folder(source.header.get("agent"))
     rows = source.rows[1:] if _starts_with_system_prompt(source) else source.rows
     transcript.read(rows, lambda step: _step(transcript, step, last=step is rows[-1].data))
+    if source.header.get(CONTINUED):  # the rest of the run is missing
+        transcript.retract_answer()
     return transcript.log("ATIF")
 
 

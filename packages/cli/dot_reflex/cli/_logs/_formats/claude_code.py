@@ -25,7 +25,7 @@ _REFUSAL = re.compile(
 )
 _JOB_STARTED = re.compile(r"Command [^\n]{0,120}?background[^\n]{0,60}? ID: ([\w-]+)")
 _AGENT_STARTED = re.compile(r"Async agent launched[^\n]*\s+agentId: ([\w-]+)")
-_EXIT_CODE = re.compile(r"exit code:? (-?\d{1,9})")
+_EXIT_CODE = re.compile(r"(?:exit code:? |<exit_code>)(-?\d{1,9})")
 _INTERRUPTED = "[Request interrupted by user"
 
 # What the program adds to a prompt, and what it writes in a prompt's place.
@@ -95,6 +95,8 @@ class _Reader:
         """A sub-agent's rows stand among the session's own, marked as a side chain or wrapped as progress."""
         if word(row, "data", "type") == "agent_progress":
             return object_at(row["data"], "message"), word(row, "data", "agentId") or "sub-agent"
+        if parent := word(row, "parent_tool_use_id"):  # as `--output-format stream-json` prints them
+            return row, parent
         if self.has_main and row.get("isSidechain"):
             return row, word(row, "agentId") or "sub-agent"
         return row, None
@@ -114,7 +116,8 @@ class _Reader:
         results = blocks(content, "tool_result")
         for block in results:
             self._result(row, block)
-        text = _ADDED_CONTEXT.sub("", visible_text(content)).strip()
+        written = visible_text(content) or ("[image]" if row.get("imagePasteIds") else "")
+        text = _ADDED_CONTEXT.sub("", written).strip()
         if text.startswith(_INTERRUPTED):
             self.transcript.retract_answer()
         elif text.startswith("<task-notification>"):
@@ -141,8 +144,7 @@ class _Reader:
             self.transcript.job_ended(job, Output(text, status="error", unseen=True))
         elif call.tool in _POLLS and (status := between(header, "status")) in _ENDINGS:
             printed = [between(text, tag) for tag in ("output", "stdout", "stderr")]
-            code = _EXIT_CODE.search(f"exit code {between(header, 'exit_code')}")
-            self.transcript.job_ended(job, _ending(status, "".join(filter(None, printed)), code and code[1]))
+            self.transcript.job_ended(job, _ending(status, "".join(filter(None, printed)), header))
 
     def _notified(self, text: str) -> None:
         self.transcript.accept_answer()
@@ -152,8 +154,8 @@ class _Reader:
             if status not in _ENDINGS:  # a line from a job that is being watched
                 continue
             # A command's output is in a file that the notice only names. A sub-agent's report is in the notice.
-            report, codes = between(notice, "result"), _EXIT_CODE.findall(summary)
-            output = _ending(status, report or summary, codes[-1] if codes else None)._replace(unseen=not report)
+            report = between(notice, "result")
+            output = _ending(status, report or summary, summary)._replace(unseen=not report)
             self.transcript.job_ended(between(header, "task-id") or between(header, "tool-use-id") or "", output)
 
 
@@ -164,8 +166,9 @@ def _typed(text: str) -> str:
     return f"{between(text, 'command-name') or ''} {between(text, 'command-args') or ''}".strip()
 
 
-def _ending(status: str | None, text: str, code: str | None) -> Output:
-    exit_code = int(code) if code else None
+def _ending(status: str | None, text: str, facts: str) -> Output:
+    codes = _EXIT_CODE.findall(facts)
+    exit_code = int(codes[-1]) if codes else None
     return Output(text, exit_code, "ok" if status == "completed" and not exit_code else "error")
 
 

@@ -69,7 +69,6 @@ def _calls_in(script: str) -> Iterator[tuple[str, dict[str, Any]]]:
 class _Script(NamedTuple):
     """In code mode the model calls tools from a script. `keys` finds its calls, and `parts` is what it has printed."""
 
-    source: str
     keys: list[str]
     parts: list[str]
 
@@ -86,6 +85,7 @@ class _Reader:
         self.is_a_person_s = True
         self.called: set[str] = set()
         self.scripts: dict[str, _Script] = {}  # by the id of the call that will bring its next reply, or by its cell
+        self.unsure_jobs: list[str] = []  # last polled by a script that did not say whether they had ended
         self.lists_inner_calls = bool(kinds & _CALL_ENDINGS)  # then scripts need no reading
         self.handlers: dict[str, Callable[[dict[str, Any]], None]] = {
             **dict.fromkeys((*CALL_ITEMS, "local_shell_call"), self._call),
@@ -139,7 +139,13 @@ class _Reader:
         if item.get("phase") == "commentary":
             self.transcript.remark(text)
         else:
+            self._end_unsure_jobs()
             self.transcript.say(text)
+
+    def _end_unsure_jobs(self) -> None:
+        """The agent has stopped polling them and moved on, so what they printed is all that there will be."""
+        while self.unsure_jobs:
+            self.transcript.job_polled(self.unsure_jobs.pop(), Output(""), ended=True)
 
     def _call(self, item: dict[str, Any]) -> None:
         tool = "shell" if item["type"] == "local_shell_call" else text_at(item, "name")
@@ -153,9 +159,11 @@ class _Reader:
             self.scripts[id] = waited_for
         elif tool == "exec" and not self.lists_inner_calls:
             source = word(arguments, "input") or word(arguments, "code")
-            calls = enumerate(_calls_in(source))
-            keys = [self.transcript.call(f"{id}-{index}", *call) for index, call in calls]
-            self.scripts[id] = _Script(source, keys, [])
+            calls = list(_calls_in(source))
+            if all(tool != "write_stdin" for tool, _ in calls):
+                self._end_unsure_jobs()
+            keys = [self.transcript.call(f"{id}-{index}", *call) for index, call in enumerate(calls)]
+            self.scripts[id] = _Script(keys, [])
 
     def _result(self, item: dict[str, Any]) -> None:
         id = word(item, "call_id")
@@ -174,10 +182,9 @@ class _Reader:
         for key, output in unanswered:
             if printed.state != "completed" and output.exit_code is None:
                 output = output._replace(status="error")
-            # A script that would have named a running session, and named none, saw its command end.
-            self._answer(key, output, ended=".session_id" in script.source and output.status != "running")
+            self._answer(key, output)
 
-    def _answer(self, id: str, output: Output, *, ended: bool = False) -> None:
+    def _answer(self, id: str, output: Output) -> None:
         call = self.transcript.awaited(id)
         if output.exit_code is None and _REFUSAL.match(output.text):
             output = output._replace(status="blocked")
@@ -189,7 +196,10 @@ class _Reader:
         # The poll itself is over. Its exit code is that of the command which it looked at.
         self.transcript.result(id, Output(output.text, status="ok", unseen=output.unseen))
         session = str(call.arguments.get("session_id"))
-        self.transcript.job_polled(session, output, ended=ended or output.exit_code is not None)
+        self.transcript.job_polled(session, output, ended=output.exit_code is not None)
+        self.unsure_jobs = [job for job in self.unsure_jobs if job != session]
+        if output.exit_code is None and output.status != "running":
+            self.unsure_jobs.append(session)
 
     def _inner_call_ended(self, prefix: str, output: Output) -> None:
         """Patches and MCP calls report their own end, even from inside a script."""

@@ -12,6 +12,9 @@ def claims(source: Source) -> bool:
 
 
 def read(source: Source) -> Log:
+    """The format is ours and strict: a bad line is a fault in whatever wrote it, and is not passed over."""
+    if source.faults:
+        raise InputError(source.faults[0])
     events, skipped = [], []
     unknown: dict[str, list[str]] = {}
     for index, row in enumerate(source.rows):
