@@ -76,6 +76,15 @@ def test_approve_covers_that_call_in_that_folder_once(agent, cli):
     assert agent.decision(DESTROY) == "deny"
 
 
+def test_a_call_too_long_for_the_prompt_can_be_approved_once(agent, cli, monkeypatch):
+    agent.common["permission_mode"] = "default"
+    monkeypatch.setattr("dot_reflex.adapters.claude_code._LONGEST_QUESTION", 10)
+    question = re.search(r"approve (\w+)", agent.before(DESTROY)["systemMessage"])[1]
+    cli("approve", question)
+    assert [agent.decision(DESTROY) for _ in range(2)] == [None, "deny"]
+    assert {"type": "approval", "id": question, "approved": True}.items() <= agent.events("approval")[1].items()
+
+
 def test_deny_leaves_the_call_refused(agent, cli):
     question = re.search(r"approve (\w+)", agent.before(DESTROY)["systemMessage"])[1]
     assert cli("deny", question)[0] == 0

@@ -17,6 +17,7 @@ EVENT_KEY, CALL_EVENT = "hook_event_name", "PreToolUse"
 UNABLE: tuple[str, ...] = ("switch", "usage")
 
 _NEVER_PROMPTS = ("bypassPermissions", "dontAsk")
+_LONGEST_QUESTION = 9000
 _NOTIFICATION = "<task-notification>"
 
 
@@ -25,7 +26,8 @@ def read(payload: Payload) -> Hook | None:
     hook = Hook("results", text_at(payload, "session_id"), cwd, _project(cwd))
     agent = text_at(payload, "agent_id") or None
     if name == CALL_EVENT:
-        return hook._replace(kind="call", call=call_in(payload, agent), longest_question=9000 * _prompts(payload))
+        room = _LONGEST_QUESTION if _prompts(payload) else 0
+        return hook._replace(kind="call", call=call_in(payload, agent), longest_question=room)
     if name in ("PostToolUse", "PostToolUseFailure"):
         call = call_in(payload, agent)
         result = _success(payload, call, cwd) if name == "PostToolUse" else _failure(payload, call)

@@ -134,7 +134,7 @@ class Context:
         context.pending = [PendingCall.load(pending, context.model) for pending in state["pending"]]
         context.notes = state.get("notes", {})
         if "hooks" in progress:  # where release 0.1.0 kept the only notes that there were
-            context.notes["hooks"] = progress["hooks"]
+            context.notes["hooks"] = {key: note for key, note in progress["hooks"].items() if key != "held"}
         return context
 
 

@@ -57,14 +57,18 @@ class RunControl:
         finally:
             terms.recording_only = before
 
-    def observe(self, event: Event, *, can_ask: bool) -> Verdict:
-        """`can_ask` says whether this event may end in a pause, whatever the settings say."""
+    def observe(self, event: Event, *, can_ask: bool, known_as: str | None = None) -> Verdict:
+        """`can_ask` says whether this event may end in a pause, whatever the settings say.
+
+        A call that is refused for want of a pause leaves a question, if it is `known_as` something. The verdict holds
+        it. After a yes, the next call that is known as the same runs.
+        """
         terms = self._context.terms
-        terms.can_ask = can_ask
+        terms.can_ask, terms.known_as = can_ask, known_as
         try:
             return self._run.observe(event)
         finally:
-            terms.can_ask = None
+            terms.can_ask = terms.known_as = None
 
     # Saving.
 
@@ -101,6 +105,10 @@ class RunControl:
     def pending(self, id: str) -> PendingCall | None:
         """The latest call with this id that has no result yet."""
         return next((pending for pending in reversed(self._context.pending) if pending.call.id == id), None)
+
+    def open_calls(self) -> list[PendingCall]:
+        """Those that were let through and have not ended, oldest first."""
+        return [pending for pending in self._context.pending if not pending.refused]
 
     def is_asking_about(self, id: str) -> bool:
         return self._context.questions.named(id) is not None

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .._deciding._situation import Choice, Point
 from .._model._ports import Store
-from .._model._state import push
+from .._model._state import push, remember
 from .._model._verdicts import Question
 from .._model._vocabulary import Action
 from .._monitors._verification import Standing
@@ -14,6 +15,8 @@ from ._drivers import Flow, perform
 from ._journal import Journal
 
 _MOST_OPEN = 100
+_MOST_LEFT = 20
+_LEFT_SECONDS = 3600
 
 
 class Subject(NamedTuple):
@@ -78,6 +81,8 @@ class OpenQuestions:
     def __init__(self, store: Store | None, journal: Journal) -> None:
         self._store, self._journal = store, journal
         self.held: list[HeldQuestion] = []
+        # A loop that cannot pause refuses the call and leaves a question, which outlasts the turn.
+        self._left: dict[str, str] = {}  # what the call is known as -> the question's id
 
     @property
     def oldest(self) -> HeldQuestion | None:
@@ -131,8 +136,32 @@ class OpenQuestions:
         for held in list(self.held):
             yield from self.close(held, approved=False)
 
+    def leave(self, call: str, question: Question, seconds: float) -> Flow[Question | None]:
+        """The question that now stands for this call, which may be an earlier one. None if it cannot be stored."""
+        store, earlier = self._store, self._left.get(call)
+        if store is None:
+            return None
+        try:
+            if earlier and (yield from perform(lambda: store.answer_to(earlier))) is None:
+                return replace(question, id=earlier)
+            yield from perform(lambda: store.ask(question, time.time() + min(seconds, _LEFT_SECONDS)))
+        except Exception as error:
+            self._journal.fault("storing a question", error)
+            return None
+        remember(self._left, call, question.id, _MOST_LEFT)
+        return question
+
+    def use_yes_to(self, call: str) -> Flow[str | None]:
+        """The id of the question left for this call, if a person has approved it. That counts once."""
+        store, id = self._store, self._left.get(call)
+        if not (store and id and (yield from perform(lambda: store.answer_to(id)))):
+            return None
+        del self._left[call]
+        return id if (yield from perform(lambda: store.use_answer(id, True))) else None
+
     def dump(self) -> dict[str, Any]:
-        return {"questions": [held.dump() for held in self.held]}
+        return {"questions": [held.dump() for held in self.held], "left_questions": self._left}
 
     def load(self, saved: Mapping[str, Any]) -> None:
         self.held = [HeldQuestion.load(held) for held in saved["questions"]]
+        self._left = saved.get("left_questions", saved.get("hooks", {}).get("held", {}))  # the place in 0.1.0

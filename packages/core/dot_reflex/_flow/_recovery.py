@@ -156,15 +156,19 @@ class Recovery:
 
     def _ask(self, then: Action | None) -> Flow[Verdict]:
         context, situation, subject = self._context, self._situation, self._subject
+        known_as = None if then else self._known_as
+        if known_as and (approved_id := (yield from context.questions.use_yes_to(known_as))):
+            self._details["question"] = approved_id
+            yield from context.intake.record(Approval(approved_id, True))
+            return (yield from self._answered(True, then))
         if "ask_human" not in context.controls():
             self._details["skipped"] = "there is nobody to ask"
-            return self._tell(closing=_messages.NOT_UNDONE if then else _messages.NOBODY_TO_ASK)
-        text = self._choice.rationale
-        text = f"The agent wants to run: {subject.shown}\n{text}" if subject and not then else text
-        call = (subject.tool, subject.arguments) if subject else (None, None)
-        question = Question(os.urandom(6).hex(), context.id, text, *call)
+            return (
+                self._tell(closing=_messages.NOT_UNDONE) if then else (yield from self._refuse(_messages.NOBODY_TO_ASK))
+            )
+        question = self._question(then)
         self._details["question"] = question.id
-        seconds = context.settings.limits.answer_seconds
+        text, seconds = question.text, context.settings.limits.answer_seconds
         if not context.enforcing:
             return self._verdict("pause", text, question=question)
         if context.terms.prompts:
@@ -178,6 +182,25 @@ class Recovery:
             HeldQuestion(question, point, self._choice, evidence, situation.standing, subject, then, expires)
         )
         return self._verdict("pause", text, question=question)
+
+    @property
+    def _known_as(self) -> str | None:
+        return self._context.terms.known_as if self._subject and self._context.enforcing else None
+
+    def _question(self, then: Action | None) -> Question:
+        subject, text = self._subject, self._choice.rationale
+        text = f"The agent wants to run: {subject.shown}\n{text}" if subject and not then else text
+        call = (subject.tool, subject.arguments) if subject else (None, None)
+        return Question(os.urandom(6).hex(), self._context.id, text, *call)
+
+    def _refuse(self, closing: str) -> Flow[Verdict]:
+        """A call that can be known again leaves a question behind."""
+        context, refusal = self._context, self._tell(closing=closing)
+        if self._known_as is None:
+            return refusal
+        seconds = context.settings.limits.answer_seconds
+        left = yield from context.questions.leave(self._known_as, self._question(None), seconds)
+        return replace(refusal, question=left)
 
     def _prompt(self, question: Question, seconds: float) -> Flow[bool]:
         parts = self._context.parts
@@ -196,7 +219,7 @@ class Recovery:
             self._context.gate.settle(self._choice.cause)
             return self.resume()
         if self._situation.point == "call":
-            return self._tell(closing=_messages.DECLINED)
+            return (yield from self._refuse(_messages.DECLINED))
         self._choice = self._choice._replace(action="stop_failure")
         return self.stop(status="stop_failure", receipt={})
 

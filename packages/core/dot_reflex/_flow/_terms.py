@@ -54,6 +54,7 @@ class Terms:
         self.parts, self.setup = parts, setup
         self.recording_only = False  # as in observe mode, whatever the settings say
         self.can_ask: bool | None = None  # for the event in hand; None leaves it to the settings
+        self.known_as: str | None = None  # names the call in hand, and the same call when it is made again
         self.change_settings(settings)
 
     def change_settings(self, settings: Settings) -> None:

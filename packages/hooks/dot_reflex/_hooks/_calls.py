@@ -1,22 +1,18 @@
 """A call: let it be, refuse it, or put it to a person."""
 
-import os
-import time
 from dataclasses import replace
 
 from .._deciding._messages import PREFIX
 from .._evidence._calls import exact_digest
 from .._flow._tool_calls import UNSUPERVISED
-from .._model._errors import StoreError
 from .._model._events import Approval, ToolCall, ToolResult
 from .._model._settings import Settings
-from .._model._state import push, remember
-from .._model._verdicts import Question, Verdict
-from ..adapters._hook_protocol.model import Hook, Reply, complain
+from .._model._state import push
+from .._model._verdicts import Verdict
+from ..adapters._hook_protocol.model import Hook, Reply
 from ._session import Session, unsaved_run
 
 REFUSAL = Reply("refuse", UNSUPERVISED.message, "dot-reflex could not judge this call. Run `dot-reflex doctor`.")
-_ANSWER_SECONDS = 3600
 
 
 def halt(verdict: Verdict) -> Reply:
@@ -47,19 +43,18 @@ def on_call(session: Session, hook: Hook) -> Reply:
     if hook.cwd:
         session.control.change_folder(hook.cwd)
     notes.finished = [id for id in notes.finished if id != call.id]
-    consent = _consent_for(session, hook)
-    verdict = session.observe(call, can_ask=bool(consent or hook.longest_question))
-    if question := verdict.question:
-        text = f"dot-reflex: {question.text}"
-        if not consent and len(text) <= hook.longest_question and _ready_to_run(session, call):
+    identity = _identity(call, hook.cwd)
+    verdict = session.observe(call, can_ask=hook.longest_question > 0, known_as=identity)
+    if verdict.directive == "pause" and verdict.question:
+        text = f"dot-reflex: {verdict.question.text}"
+        if len(text) <= hook.longest_question and _ready_to_run(session, call):
             return Reply("ask", for_user=text)
-        approved = bool(consent and session.store.use_answer(notes.held.pop(_identity(hook)), True))
-        verdict = session.observe(Approval(question.id, approved))
+        verdict = session.observe(Approval(verdict.question.id, approved=False), known_as=identity)
     if verdict.directive == "proceed":
         return Reply()
     if not session.control.is_recorded:
         return halt(verdict) if verdict.directive == "halt" else REFUSAL._replace(for_agent=verdict.message)
-    reply = halt(verdict) if verdict.directive == "halt" else _refusal(session, hook, verdict)
+    reply = halt(verdict) if verdict.directive == "halt" else _refusal(verdict)
     push(notes.finished, call.id, 100)
     session.observe(ToolResult(call.id, reply.for_agent, status="blocked", agent=call.agent))
     return reply
@@ -71,36 +66,16 @@ def _ready_to_run(session: Session, call: ToolCall) -> bool:
     return pending is not None and session.control.is_recorded and session.control.prepare(pending)
 
 
-def _identity(hook: Hook) -> str:
+def _identity(call: ToolCall, cwd: str | None) -> str:
     """A model that sends a command again may describe it in other words."""
-    assert hook.call
-    arguments = dict(hook.call.arguments)
+    arguments = dict(call.arguments)
     if "command" in arguments:
         arguments.pop("description", None)
-    return exact_digest(replace(hook.call, arguments={"arguments": arguments, "cwd": hook.cwd}))
+    return exact_digest(replace(call, arguments={"arguments": arguments, "cwd": cwd}))
 
 
-def _consent_for(session: Session, hook: Hook) -> bool:
-    question = session.notes.held and session.notes.held.get(_identity(hook))
-    return bool(question and session.store.answer_to(question))
-
-
-def _refusal(session: Session, hook: Hook, verdict: Verdict) -> Reply:
-    """With no prompt to ask at, leave a question. A yes to it lets the same call through once."""
-    assert hook.call
-    if verdict.action != "ask_human" or verdict == UNSUPERVISED:
+def _refusal(verdict: Verdict) -> Reply:
+    if verdict.question is None:
         return Reply("refuse", verdict.message)
-    control, held, identity = session.control, session.notes.held, _identity(hook)
-    try:
-        if identity not in held or session.store.answer_to(held[identity]) is not None:
-            arguments = control.redactor.value(dict(hook.call.arguments))
-            id = os.urandom(6).hex()
-            seconds = min(_ANSWER_SECONDS, control.settings.limits.answer_seconds)
-            question = Question(id, session.run.id, verdict.rationale, hook.call.tool, arguments)
-            session.store.ask(question, time.time() + seconds)
-            remember(held, identity, id, 20)
-    except StoreError as error:
-        complain(error)
-        return Reply("refuse", verdict.message)
-    how = f"To allow it once, run `dot-reflex approve {held[identity]}` and ask the agent to try again."
+    how = f"To allow it once, run `dot-reflex approve {verdict.question.id}` and ask the agent to try again."
     return Reply("refuse", verdict.message, f"dot-reflex held a call. {verdict.rationale} {how}")

@@ -49,7 +49,6 @@ class Notes(Stateful):
         self.said = ""
         self.sent_back = False  # since the user last spoke; the run also opens a turn when the agent goes on by itself
         self.queued = ""  # for the next event whose reply reaches the model
-        self.held: dict[str, str] = {}  # a refused call's digest -> the question that can let it through
         self.last: list[str] = []  # the last payload, and the installation that it came through
 
 
@@ -128,8 +127,8 @@ class Session:
         self.control.change_settings(new._replace(models=(), ask="nobody", **kept))
         self._apply_settings()
 
-    def observe(self, event: Event, *, can_ask: bool = False) -> Verdict:
-        verdict = self.control.observe(event, can_ask=can_ask)
+    def observe(self, event: Event, *, can_ask: bool = False, known_as: str | None = None) -> Verdict:
+        verdict = self.control.observe(event, can_ask=can_ask, known_as=known_as)
         self._written = repr(vars(self.notes))
         return verdict
 
