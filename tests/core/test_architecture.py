@@ -21,8 +21,6 @@ OUTSIDE_WORLD = {"http", "io", "pathlib", "shutil", "socket", "sqlite3", "subpro
 CYCLES_NOT_YET_BROKEN = [
     ["adapters.crewai._calls", "adapters.crewai._conversation", "adapters.crewai._visit"],
     ["adapters.openhands._session", "adapters.openhands._step"],
-    ["client", "server"],
-    ["client._factory", "server", "server._service"],
 ]
 
 

@@ -89,9 +89,10 @@ def scripted(*script):
 @contextmanager
 def in_thread(app):
     """The URL of an ASGI app under uvicorn."""
-    import uvicorn
+    from dot_reflex.server._listening import server_for
 
-    server = uvicorn.Server(uvicorn.Config(app, port=0, log_level="error"))
+    server = server_for(app)
+    server.config.port = 0
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     while not server.started:

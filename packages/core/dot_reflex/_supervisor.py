@@ -9,6 +9,7 @@ from ._flow._context import Context
 from ._flow._drivers import Flow, adrive, drive, perform
 from ._flow._run import Run
 from ._flow._terms import Parts, Setup, Terms
+from ._host._factories import from_factory
 from ._host._settings import load_settings
 from ._model._errors import InputError
 from ._model._event_log import parse_event
@@ -20,14 +21,6 @@ from ._wiring import PORTS, check_workspace, open_store
 
 if TYPE_CHECKING:
     from ._monitors import UserMonitor
-
-
-def _from_factory(name: str, *arguments: object, **keywords: object) -> Any:
-    from importlib.metadata import entry_points
-
-    for factory in entry_points(group="dot_reflex.factories", name=name):
-        return factory.load()(*arguments, **keywords)
-    raise InputError(f"the {name} setting needs dot-reflex to be installed, not only on the import path")
 
 
 def _check_id(id: object) -> None:
@@ -65,7 +58,7 @@ class Supervisor:
         if loaded.workspace and loaded.checkpoints.enabled:
             check_workspace(loaded.workspace)
         if decider is None or isinstance(decider, Mapping):
-            decider = _from_factory("decider", loaded.decider) if loaded.decider else None
+            decider = from_factory("decider", loaded.decider) if loaded.decider else None
         if decider is not None and not any(callable(getattr(decider, name, None)) for name in ("predict", "apredict")):
             raise InputError("a decider needs a predict(trajectory) method")
         if isinstance(decider, type):
@@ -75,7 +68,7 @@ class Supervisor:
         if not all(map(callable, monitors)):
             raise InputError("monitors are classes or functions that make one monitor for each run, not instances")
         if guide is None and loaded.context is not None:
-            guide = _from_factory("context", loaded.context, loaded.workspace or os.getcwd(), redact=loaded.redact)
+            guide = from_factory("context", loaded.context, loaded.workspace or os.getcwd(), redact=loaded.redact)
         store = open_store(loaded.receipts)
         self._parts = Parts(loaded, PORTS, store, decider, ask if callable(ask) else None, tuple(monitors), guide)
 

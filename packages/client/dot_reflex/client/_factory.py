@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
+from .._host._factories import from_factory
 from .._model._errors import InputError
 from .._model._text import quoted
 from ._cascade import Cascade
@@ -79,9 +80,8 @@ def _openai(options: dict[str, Any]) -> OpenAIDecider:
 
 
 def _local(options: dict[str, Any]) -> Any:
-    from ..server import DotReflex
-
-    return DotReflex(**options)
+    """The runtime is built on the client, which so finds it by its entry point."""
+    return from_factory("adapter", **options)
 
 
 def _imported(options: dict[str, Any]) -> Any:

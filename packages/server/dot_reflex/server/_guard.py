@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from hmac import compare_digest
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -17,7 +18,9 @@ from ..client._address import is_loopback
 from ._metrics import Metrics
 
 BODY_SECONDS = 30.0  # a slow sender holds a place in the queue no longer than this
+_SMALL_BODY_BYTES = 20_000  # read sooner than a thread could take it over
 _OPEN_PATHS = ("/healthz", "/openapi.json")
+_Value = TypeVar("_Value")
 
 
 class Policy(NamedTuple):
@@ -53,11 +56,14 @@ class Guard:
         refusal = self._refusal(path, Headers(scope=scope))
         if refusal is None and queued and self._admitted >= self._policy.capacity:
             refusal = json_response({"detail": "the queue is full"}, 429, {"Retry-After": "1"})
-        self._admitted += (places := int(queued and refusal is None))
-        try:
+        if refusal or not queued:
             await (refusal or self._app)(scope, receive, counted)
+            return
+        self._admitted += 1
+        try:
+            await self._app(scope, receive, counted)
         finally:
-            self._admitted -= places
+            self._admitted -= 1
 
     def _refusal(self, path: str, headers: Headers) -> Response | None:
         if self._policy.token is None:
@@ -76,8 +82,11 @@ def _host_name(host: str) -> str:
     return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
 
 
-async def read_json(request: Request, limit: int) -> Any:
-    """The body's value, or None if there is no body. The contract answers an oversized one with 422, not 413."""
+async def read_body(request: Request, limit: int, read: Callable[[Any], _Value]) -> _Value:
+    """`read` is given the body's JSON value, or None if there is no body.
+
+    The contract answers an oversized body with 422, not 413.
+    """
     data = bytearray()
     try:
         async with asyncio.timeout(BODY_SECONDS):
@@ -87,6 +96,12 @@ async def read_json(request: Request, limit: int) -> Any:
                     raise InputError(f"the body is larger than {limit:,} bytes")
     except (TimeoutError, ClientDisconnect):
         raise HTTPException(408, "the body did not arrive") from None
+    if len(data) <= _SMALL_BODY_BYTES:
+        return read(_parsed(data))
+    return await asyncio.to_thread(lambda: read(_parsed(data)))
+
+
+def _parsed(data: bytearray) -> Any:
     try:
         return json.loads(data, parse_constant=_no_constant) if data else None
     except RecursionError:

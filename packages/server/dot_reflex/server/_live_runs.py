@@ -44,6 +44,7 @@ class LiveRuns:
         await self._make_room()
         run = self._supervisors[ask].start(id=f"served-{secrets.token_hex(16)}")
         RunControl(run).save_with_every_event()
+        await asyncio.to_thread(run.save)  # an id is given out only once it would survive a crash
         self._runs[run.id] = run
         return run
 

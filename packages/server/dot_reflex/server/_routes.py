@@ -21,7 +21,7 @@ from .._model._vocabulary import ACTIONS
 from ..client._prompt import fewest_tokens, load_template, reject_oversized
 from . import _bodies
 from ._bodies import takes
-from ._guard import Guard, Policy, json_response, read_json
+from ._guard import Guard, Policy, json_response, read_body
 from ._live_runs import LiveRuns, UnknownRunError
 from ._served_decider import ServedDecider
 
@@ -82,7 +82,7 @@ def _decision_routes(served: ServedDecider, policy: Policy) -> APIRouter:
         openapi_extra=takes("Trajectory"),
     )
     async def decide(request: Request) -> Response:
-        trajectory = await asyncio.to_thread(_checked, await read_json(request, policy.body_bytes))
+        trajectory = await read_body(request, policy.body_bytes, _checked)
         try:
             async with asyncio.timeout(served.seconds):
                 decision = await served.apredict(trajectory)
@@ -128,7 +128,7 @@ def _run_routes(served: ServedDecider, runs: LiveRuns, policy: Policy) -> APIRou
         openapi_extra=takes("NewRun", required=False),
     )
     async def start_run(request: Request) -> Response:
-        ask = _bodies.who_to_ask(await read_json(request, policy.body_bytes))
+        ask = await read_body(request, policy.body_bytes, _bodies.who_to_ask)
         return json_response(_status(await runs.start(ask)), 201)
 
     @router.post(
@@ -137,7 +137,7 @@ def _run_routes(served: ServedDecider, runs: LiveRuns, policy: Policy) -> APIRou
     async def observe_events(run: str, request: Request) -> Response:
         """Gives a verdict for each event, in order. An event of an unknown type is skipped, with a warning."""
         warnings: list[str] = []
-        events = _bodies.events_in(await read_json(request, policy.body_bytes), warnings)
+        events = await read_body(request, policy.body_bytes, lambda body: _bodies.events_in(body, warnings))
         async with runs.using(run) as live:
             verdicts = [await _verdict(runs, live, index, event, warnings) for index, event in enumerate(events)]
             for verdict in verdicts:

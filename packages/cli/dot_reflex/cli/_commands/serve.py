@@ -14,8 +14,6 @@ from ...client._factory import TOKEN_VARIABLE
 from ...server._service import BODY_MEGABYTES, CONCURRENCY, QUEUE, create_app
 from .._deciders import SPEC_HELP, from_spec
 
-_KEEP_ALIVE_SECONDS = 75  # longer than our client keeps an idle connection, so that the client closes first
-
 
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
@@ -33,7 +31,7 @@ def serve(
     """Serve decisions, and supervise runs, over HTTP."""
     if not all(map(find_spec, ("fastapi", "prometheus_client", "uvicorn"))):
         raise ReflexError('serve needs the "server" extra; install it')
-    import uvicorn
+    from ...server._listening import server_for
 
     token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
     with _bind(host, port, token) as listener:  # first, since a model takes minutes to load
@@ -45,11 +43,11 @@ def serve(
             queue=queue,
             body_megabytes=body_megabytes,
         )
-        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_keep_alive=_KEEP_ALIVE_SECONDS)
-        listener.listen(config.backlog)
+        server = server_for(app)
+        listener.listen(server.config.backlog)
         address, port = listener.getsockname()[:2]
         print(f"Serving at http://{f'[{address}]' if ':' in address else address}:{port}", flush=True)
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
 
 
 def _bind(host: str, port: int, token: str | None) -> socket.socket:
@@ -58,9 +56,8 @@ def _bind(host: str, port: int, token: str | None) -> socket.socket:
         family, kind, protocol, _, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
         if token is None and not is_loopback(str(address[0])):
             raise InputError(f"{quoted(host)} is not loopback, so a token is needed: set {TOKEN_VARIABLE}")
-        listener = socket.socket(
-            family, kind, protocol
-        )  # asyncio turns off Nagle's delay only if the protocol is named
+        # asyncio turns off Nagle's delay only if the protocol is named.
+        listener = socket.socket(family, kind, protocol)
         if os.name == "posix":
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listener.bind(address)
