@@ -36,7 +36,9 @@ def test_a_new_run_writes_every_released_key():
 def test_the_flows_records_load_whole(run):
     open_store().save_state(run, STATES[run])
     before, after = json.loads(STATES[run]), saved(Supervisor(settings=False).resume(run))
-    assert before["progress"].pop("hooks", None) == after["notes"].get("hooks")
+    hooks = before["progress"].pop("hooks", {})
+    assert hooks.pop("held", {}) == after["progress"]["left_questions"]
+    assert hooks == after["notes"].get("hooks", {})
     for old, new in [(before["progress"], after["progress"]), *zip(before["pending"], after["pending"], strict=True)]:
         assert within(old, new)
 
