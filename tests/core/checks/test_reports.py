@@ -100,10 +100,80 @@ def test_python_runners(tmp_path, command, kind):
         ("broken", "make: *** [Makefile:2: all] Error 1"),
         ("broken", "3 passed, 1 failed"),
         ("broken", "FAILED (failures=2)"),
+        ("broken", "FAIL Required test coverage of 90% not reached.\n\n2 passed in 0.1s"),
+        ("fail", "00:01 +2 ~1 -1: test/sum_test.dart: carries [E]\n00:01 +2 ~1 -1: Some tests failed."),
+        ("pass", "00:00 +1: adds\rError: logged\n00:01 +2 ~1: All tests passed!"),
+        ("empty", "00:00 +0 ~1: All tests skipped."),
+        (
+            "fail",
+            "Test Case '-[SumTests testCarries]' failed (0.1 seconds).\n"
+            "\t Executed 4 tests, with 1 test skipped and 1 failure (0 unexpected) in 0.1 (0.1) seconds\n"
+            "Test Suite 'All tests' failed at 2026-01-01 00:00:00.\n"
+            "\t Executed 4 tests, with 1 test skipped and 1 failure (0 unexpected) in 0.1 (0.1) seconds",
+        ),
+        (
+            "pass",
+            "\t Executed 0 tests, with 0 failures (0 unexpected) in 0.0 (0.0) seconds\n"
+            "✔ Test run with 2 tests in 1 suite passed after 0.1 seconds.",
+        ),
+        (
+            "broken",
+            "✘ Test carries() failed after 0.1 seconds with 2 issues.\n"
+            "✘ Test run with 3 tests failed after 0.1 seconds with 2 issues.",
+        ),
+        (
+            "fail",
+            "  2 passing (1s)\n  1 failing\n\n  1) sum\n       carries:\n\n"
+            "    ✖  1 of 1 failed (100%)      00:01        4        2        1        1        -",
+        ),
+        ("pass", "  2 passing (1s)\n    ✔  All specs passed!      00:01        2        2        -        -        -"),
+        (
+            "broken",
+            "  2 passing (1s)\n    ✖  1 of 2 failed (50%)      00:01        2        2        -        -        -",
+        ),
+        ("broken", "  Summary [   1.0s] 3 tests run: 2 passed (1 slow), 1 timed out, 0 skipped"),
+        ("broken", "  1 failed\n    [webkit] › a.spec.ts:1:1 › opens"),
+        ("broken", "nox > Session lint failed.\nnox > Running session tests\n2 passed in 0.1s"),
+        ("pass", "web:test:  Test Files  1 passed (1)\nweb:test:       Tests  2 passed (2)"),
+        ("broken", "[test] 1..1\n[test] ok 1 adds\n[lint] ERROR task failed"),
     ],
 )
 def test_other_summaries(kind, text):
     expect(kind, read_report(text))
+
+
+@pytest.mark.parametrize("path", [path for path in OUTPUTS if path.stem.endswith("-pass")], ids=lambda path: path.stem)
+def test_a_runner_s_summary_outranks_errors_that_its_tests_logged(path):
+    if path.stem != "gradle-pass":  # it prints no summary of tests that pass
+        assert read_report(f"error: boom\nsrc/a.c:1:2: error: expected\nFAIL\n{path.read_text()}").ok is True
+
+
+@pytest.mark.parametrize(
+    ("text", "counts"),
+    [
+        ("0 failed, 7 passed", (7, 0, 0)),
+        ("✅ 7 pass | ❌ 2 fail | 1 skip (0.3s)", (7, 2, 1)),
+        ("passed 7 failed 0", (7, 0, 0)),
+        ("PASS=7 FAIL=2 SKIP=1", (7, 2, 1)),
+        ("Ran 9 tests: 7 ok, 2 failures", (7, 2, 0)),
+        ("Tests: 9, 2 failed", (7, 2, 0)),
+        ("Total: 9  Passed: 7  Failed: 2", (7, 2, 0)),
+        ("Error: 500\nTests run:  9\nSucceeded:  6\nFailures:   2\nErrors:     1", (6, 3, 0)),
+        ("# TOTAL: 7\n# PASS:  7\n# XFAIL: 0\n# FAIL:  0\n# ERROR: 0", (7, 0, 0)),
+        ("7 of 9 checks passed (77.8%)", (7, 2, 0)),
+        ("7 passed out of 9", (7, 2, 0)),
+        ("passed = 0\nPassed 7/7 tests", (7, 0, 0)),
+        ("fail: 2\nlines: 90\npass: 7", (7, 2, 0)),
+        ("All 7 tests passed!", (7, 0, 0)),
+        ("2 tests failed", (0, 2, 0)),
+        ("a.c:1:2: error: logged\n7 passed, 0 failed", (7, 0, 0)),
+        ("parser: 3 passed, 2 failed\nlexer: 4 passed, 0 failed", (7, 2, 0)),
+        ("parser: 3 passed, 0 failed\nlexer: 4 passed, 0 failed\nTotal: 7 passed, 0 failed", (7, 0, 0)),
+    ],
+)
+def test_a_project_s_own_summary_in_any_order_or_spelling(text, counts):
+    report = read_report(text)
+    assert (report.passed, report.failed, report.skipped, report.ok) == (*counts, not counts[1])
 
 
 @pytest.mark.parametrize(
@@ -124,7 +194,16 @@ def test_output_that_was_cut_is_never_a_pass(text, ok, failures):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "ok", "3 days passed", 'print("2 passed")', "0 errors, 0 warnings in 1.2s", "<?xml version='1.0'?><a/>"],
+    [
+        "",
+        "ok",
+        "200 OK",
+        "Loaded 5 tests",
+        "3 days passed",
+        'print("2 passed")',
+        "0 errors, 0 warnings in 1.2s",
+        "<?xml version='1.0'?><a/>",
+    ],
 )
 def test_other_text_is_not_a_report(text):
     assert read_report(text) == Report()

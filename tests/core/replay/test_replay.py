@@ -180,3 +180,10 @@ def test_the_progress_bar_goes_to_a_terminal_on_stderr_only(tmp_path):
         assert [json.loads(line)["events"] for line in child.stdout] == [6, 6]
     os.close(screen)
     assert b"Replaying" in drawn
+
+
+def test_a_passing_run_whose_test_logs_an_error_lets_the_answer_stand(cli, tmp_path):
+    printed = "error: connection refused\n(pass) retries [1.00ms]\n\n 1 pass\n 0 fail\nRan 1 test across 1 file."
+    events = [task("Add retries"), *edit("e", "src/net.ts"), *shell("t", "bun test | tail", printed), answer("Done.")]
+    [line] = lines(cli("replay", written(tmp_path, events), "--json"))
+    assert actions(line) == [(5, "stop_successfully")]

@@ -12,7 +12,7 @@ class Format(NamedTuple):
     summary: str
     failure: tuple[str, ...] = ()  # the first that finds anything gives the names
     sure: int = 0  # how many of those can be believed without a summary, when the output is cut off
-    last_only: bool = False  # earlier summaries are parts of the last one
+    wraps: str = ""  # another format, whose summaries are parts of this one's
 
 
 _N = r"\d{1,9}"
@@ -23,6 +23,8 @@ _WORD = (
 _COUNTS = rf"(?P<counts>{_N} {_WORD}(?: ?[,;|/] ?(?:and )?{_N} {_WORD}){{0,9}})"
 _TIME = r"(?: \(\d[\d.]{0,9} ?m?s\)| \d[\d.]{0,9} ?m?s)?"
 _NODE = r"[^\s:]{1,300}\.(?:py|txt|rst|md|ipynb|ya?ml)(?:::[^\s\[]{1,300}(?:\[.*?\])?)?"
+_MOCHA_FAILURE = r"  \d+\) (.+(?:\n {7,}\S.*){0,9}?):$"
+_LISTED = r"(?:\n    .*){0,2000}(?:\n|\Z)"
 
 FORMATS = {
     "pytest": Format(
@@ -50,8 +52,9 @@ FORMATS = {
     ),
     "nextest": Format(
         ("Summary [",),
-        rf" *Summary \[[ \d.]+s\] [\d/]+ tests? run: {_COUNTS}",
+        r" *Summary \[[ \d.]+s\] [\d/]+ tests? run: (?P<counts>.+)",
         (r" *FAIL \[[ \d.]+s\] (?:\([ \d/]+\) )?(.+)$",),
+        wraps="cargo",
     ),
     "jest": Format(
         ("Tests: ", "● ", "No tests found"),
@@ -72,7 +75,7 @@ FORMATS = {
         (" passing",),
         rf" *(?P<passed>{_N}) passing(?: \(\w+\))?$"
         rf"(?:\n *(?P<skipped>{_N}) pending$)?(?:\n *(?P<failed>{_N}) failing$)?",
-        (r"  \d+\) (.+(?:\n {7,}\S.*){0,9}?):$",),
+        (_MOCHA_FAILURE,),
     ),
     "rspec": Format(
         (" example",),
@@ -126,17 +129,62 @@ FORMATS = {
         rf"\[  PASSED  \] (?P<passed>{_N}) tests?\.(?:\n\[  FAILED  \] (?P<failed>{_N}) tests?,)?",
         (rf"\[  FAILED  \] ([A-Za-z_][\w/]*\.[\w/]+).*?{_TIME}$",),
     ),
+    "bun": Format(
+        (" fail", "did not match any test files"),
+        rf" *(?P<counts>{_N} pass(?:\n *{_N} (?:skip|todo|filtered out)){{0,3}}\n *{_N} fail(?:\n *{_N} errors?)?)$"
+        r"|The following filters did not match any test files",
+        (r"(?:\(fail\)|✗) (.+?)(?: \[[\d.]+m?s\])?$",),
+    ),
+    "deno": Format(
+        (" | ",),
+        rf"(?:(?P<good>ok)|(?P<bad>FAILED)) \| (?P<passed>{_N}) passed(?: \({_N} steps?\))? \| (?P<failed>{_N}) failed"
+        rf"(?: \({_N} steps?\))?(?: \| (?P<skipped>{_N}) ignored)?",
+        (r"(\S.*?) => \S+:\d+:\d+$",),
+    ),
+    "playwright": Format(
+        (" › ", " passed (", "Error: No tests found"),
+        # Each count has a line of its own, with the tests that it counts indented below it.
+        rf"(?=  {_N} )(?:  (?P<failed>{_N}) failed{_LISTED})?(?:  (?P<errors>{_N}) interrupted{_LISTED})?"
+        rf"(?:  {_N} flaky{_LISTED})?(?:  (?P<skipped>{_N}) skipped{_LISTED})?(?:  {_N} did not run{_LISTED})?"
+        rf"(?:  (?P<passed>{_N}) passed \([\d.]+\w+\)$|(?(failed)|(?!)))|Error: No tests found",
+        (r"  \d+\) (?:\[[^\]]+\] › )?(\S+?):\d+:\d+ (› .+?)(?: ─+)?$",),
+    ),
+    "cypress": Format(
+        ("All specs passed!", " failed ("),
+        rf" *(?:✔ +All specs passed!|✖ +(?P<bad>{_N} of {_N} failed) \(\d+%\)) +\S+"
+        rf" +(?:{_N}|-) +(?:(?P<passed>{_N})|-) +(?:(?P<failed>{_N})|-) +(?:(?P<skipped>{_N})|-) +(?:{_N}|-)$",
+        (_MOCHA_FAILURE,),
+        wraps="mocha",
+    ),
+    "dart": Format(
+        ("All tests ", "All other tests ", "Some tests failed.", " [E]", "No tests ran."),
+        rf"\d+:\d\d \+(?P<passed>{_N})(?: ~(?P<skipped>{_N}))?(?: -(?P<failed>{_N}))?: "
+        r"(?:All (?:other )?tests (?:passed!|skipped\.)|(?P<bad>Some tests failed)\.)|No tests ran\.$",
+        (r"\d+:\d\d \+\d+(?: ~\d+)? -\d+: (.+) \[E\]$",),
+        sure=1,
+    ),
+    "xctest": Format(
+        ("Executed ", "' failed ("),
+        rf"\s{{0,9}}Executed (?P<total>{_N}) tests?, with (?:(?P<skipped>{_N}) tests? skipped and )?"
+        rf"(?P<failed>{_N}) fail"
+        # Each suite has such a line, and the last of each bundle is their sum.
+        r"(?!.*\nTest Suite (?!'(?:All|Selected) tests' started))",
+        (r"Test [Cc]ase '(?:-\[)?(.+?)\]?' failed \(",),
+        sure=1,
+    ),
+    "swift testing": Format(
+        ("Test run with ",),
+        rf"\S{{1,2}} +Test run with (?:(?P<passed>{_N}) tests? (?:in {_N} suites? )?passed|.*(?P<bad>failed)) after",
+        (r"\S{1,2} +Test (?!run with)(.+) failed after [\d.]+ seconds",),
+    ),
+    "exunit, bats and jasmine": Format(
+        (" failure",),
+        rf"(?:{_N} (?:doctests?|propert(?:y|ies)), ){{0,2}}(?P<total>{_N}) (?:tests?|specs?|doctests?), "
+        rf"(?P<counts>{_N} failures?(?:,? \(?{_N} (?:skipped|excluded|invalid|pending specs?|not run)\)?){{0,3}})"
+        r"(?: in .*)?$",
+        (r" +\d+\) (?:doc)?test (.+)$", r".* ✗ (.+)$"),
+    ),
 }
-
-# Read only when no runner above was found.
-GENERIC = Format(
-    ("assed", "ailed", "ASSED", "AILED"),
-    r"(?i:[ =*#-]{0,40}(?:(?:tests?|results?|summary|total|test results?|test summary): +)?"
-    rf"(?:(?=.{{0,60}}(?:pass|test)){_COUNTS}(?: \([^)]{{0,40}}\)| out of {_N}| in [\d.]+ ?m?s)?"
-    rf"|(?P<passed>{_N}) ?(?:/|of|out of) ?(?P<total>{_N}) (?:tests |checks )?passed"
-    rf"|(?P<labelled>(?:total: {_N},? +)?passed: {_N},? +failed: {_N}))[ =*.!-]{{0,40}}$)",
-    last_only=True,
-)
 
 # Text that shows a failure, or a success, without counting tests.
 BROKEN = {
@@ -144,16 +192,29 @@ BROKEN = {
     r"|\S{1,300}(?::\d+(?::\d+)?:|\(\d+,\d+\):|:\d+:\d+ -) (?:fatal )?error(?: [A-Z]+\d+)?: "
     r"|Found [1-9]\d* errors?\b|collect2: error: |npm error (?:Lifecycle script|Missing script|Test failed)",
     "FAIL": r"(?:\[\w+\] )?BUILD FAIL(?:ED|URE)\b|Build FAILED\.|FAILED \((?:failures|errors)=\d|FAIL$"
-    r"|=+ FAILURES =+$|FAIL Required test coverage| ?FAIL +\S+\.[cm]?[jt]sx?\b",
+    r"|=+ FAILURES =+$| ?FAIL +\S+\.[cm]?[jt]sx?\b",
     "*** ": r"g?make(?:\[\d+\])?: \*\*\* ",
     "ERR": r"npm ERR! (?:Test failed|code ELIFECYCLE|Missing script)|INTERNALERROR>|=+ ERRORS =+$"
     r"|ERROR: (?:file or directory not found|not found|usage): ",
     ".go:": r"# \S+(?: \[\S+\])?\n(?:# .*\n)?(?:vet: )?\S+\.go:\d+:\d+: ",
     "Errors  ": r" *Errors  +\d+ errors?$",
+    "evaluation failed": r" *evaluation failed :\(",
+    "nox > ": r"nox > Session \S+ (?:failed|aborted|raised exception)",
+    " failed": r" *ERROR +(?:task|run) failed",
+    "** ": r"\*\* (?:(?:TEST|BUILD) FAILED \*\*|\((?:Compile|Syntax)Error\))",
     "Bail out!": r"Bail out!",
     "while loading conftest": r"\w+ while loading conftest ",
 }
+# Failures that come before a summary in which every test passed, and are not the tests' own output.
+DENIED = {
+    "Required test coverage": r"FAIL Required test coverage",
+    "nox > ": BROKEN["nox > "],
+    " failed": BROKEN[" failed"],
+}
 BUILT = {
+    "congratulations :)": r" *congratulations :\)",
+    "nox > ": r"nox > Session \S+ was successful",
+    "SUCCEEDED **": r"\*\* (?:TEST|BUILD) SUCCEEDED \*\*",
     "BUILD SUCCESS": r"(?:\[INFO\] )?BUILD SUCCESS(?:FUL)?\b",
     "Build succeeded": r"Build succeeded\b",
     "Success: ": r"Success: no issues found",

@@ -3,36 +3,60 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from .._model._regex import lazy
 from .._model._text import plain
-from ._report_formats import BROKEN, BUILT, CUT_SHORT, FORMATS, GENERIC, Format
+from ._plain_summaries import read_plain_summary
+from ._report_formats import BROKEN, BUILT, CUT_SHORT, DENIED, FORMATS, Format
 from ._tally import Report as Report
 from ._tally import combined, counted
 
 _LONGEST_LINE = 600  # no runner's own lines are longer, and the bound keeps every pattern linear
 _KINDS = {
-    "passed": ("passed", "passing", "xpassed", "succeeded"),
-    "failed": ("failed", "failing", "failure", "error", "errored", "exception", "unexpected successe"),
-    "skipped": ("skipped", "pending", "ignored", "todo", "xfailed", "incomplete", "expected failure"),
+    "passed": ("pass", "passed", "passing", "xpassed", "succeeded"),
+    "failed": (
+        "fail",
+        "failed",
+        "failing",
+        "failure",
+        "error",
+        "errored",
+        "exception",
+        "unexpected success",
+        "invalid",
+        "timed",
+        "exec",
+    ),
+    "skipped": ("skip", "skipped", "pending", "ignored", "todo", "xfailed", "incomplete", "expected failure"),
     "total": ("total",),
 }
-_KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words}
+_KIND_OF = {word + plural: kind for kind, words in _KINDS.items() for word in words for plural in ("", "s", "es")}
+_TASK_NAME = lazy(
+    r"""\n(?: \[[\w:@/.-]{1,80}\]              # mise, concurrently: [test:unit]
+            | [\w@/.-]{1,80}[: ][a-z][\w:-]{0,40}:  # Turborepo, pnpm: web:test:
+            | [\w.-]{1,80}[ ]{1,20}\|              # Docker Compose: tests-1  |
+        )(?:[ ]|$)""",
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 def read_report(output: str) -> Report:
     """What `output` shows. Several runs in one output are added up."""
-    if output.lstrip("\ufeff \r\n").startswith(("<?xml", "<testsuite")):
-        from ._junit import read_junit
+    if (document := output.lstrip("\ufeff \r\n")).startswith(("<?xml", "<testsuite")):
+        from ._junit import read_junit  # the XML parser is slow to import
 
-        if (report := read_junit(output.lstrip("\ufeff \r\n").encode(errors="replace"))).recognised:
+        if (report := read_junit(document.encode(errors="replace"))).recognised:
             return report
     text = _tidy(_unwrapped(output) if '"Action":"output"' in output else output)
-    found = combined([*(_read(form, text) for form in FORMATS.values()), _read_go(text)])
-    if not found.recognised or "# pass " in text:
-        tap = _read_tap(text)
-        found = found._replace(failures=found.failures or tap.failures) if found.recognised else tap
-    if not found.recognised:
-        found = _read(GENERIC, text)
-    if _shows(BROKEN, text, found):
+    if (report := _read_text(text)).recognised:
+        return report
+    without_names, lines = _TASK_NAME().subn("\n", text)
+    return _read_text(without_names) if lines else report
+
+
+def _read_text(text: str) -> Report:
+    found, end = _read_runners(text)
+    # Passing tests may log errors of their own. Only what follows their summary, or denies it, counts.
+    if _shows(BROKEN, text[end - 1 :] if found.ok else text) or _shows(DENIED, text):
         return found._replace(recognised=True, empty=False, ok=False)
     if found.ok is None and not found.empty and _shows(BUILT, text):
         test_tasks = {match[1] for match in _matches(r"(?:> Task )?\S*:test( [A-Z-]+)?$", text)}
@@ -66,24 +90,37 @@ def _matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
     return re.finditer(rf"\n(?:{pattern})", text, re.MULTILINE)
 
 
-def _shows(patterns: Mapping[str, str], text: str, found: Report | None = None) -> bool:
-    if found and found.ok:
-        # Passing tests may print compiler errors of their own. Only what follows their summary, or denies it, counts.
-        last = max(text.rfind(word) for word in (" passed", " passing", "\nOK", "\nok ", "Tests run: ", " failures"))
-        text = text[max(0, text.rfind("\n", 0, max(0, text.rfind("\n", 0, last + 1)))) :]
+def _shows(patterns: Mapping[str, str], text: str) -> bool:
     return any(needle in text and any(_matches(pattern, text)) for needle, pattern in patterns.items())
 
 
-def _read(form: Format, text: str) -> Report:
+def _read_runners(text: str) -> tuple[Report, int]:
+    """What the test runners in `text` report, and where the last of their summaries ends."""
+    readings = {name: _read(form, text) for name, form in FORMATS.items()} | {"go": _read_go(text)}
+    wrapped = {form.wraps for name, form in FORMATS.items() if readings[name][0].recognised}
+    parts = [reading for name, reading in readings.items() if name not in wrapped]
+    found, end = combined(report for report, _ in parts), max(end for _, end in parts)
+    if not found.recognised or "# pass " in text:
+        tap, tap_end = _read_tap(text)
+        found = found._replace(failures=found.failures or tap.failures) if found.recognised else tap
+        end = max(end, tap_end)
+    return (found, end) if found.recognised else read_plain_summary(text)
+
+
+def _read(form: Format, text: str) -> tuple[Report, int]:
     if not any(needle in text for needle in form.needles):
-        return Report()
-    summaries = [report for match in _matches(form.summary, text) if (report := _summary(match)).recognised]
-    report = combined(summaries[-1:] if form.last_only else summaries)
+        return Report(), 0
+    matches = list(_matches(form.summary, text))
+    return _with_failures(combined(map(_summary, matches)), form, text), matches[-1].end() if matches else 0
+
+
+def _with_failures(report: Report, form: Format, text: str) -> Report:
     if report.recognised and report.ok is not False:
         return report  # tests of test tools print failures of their own
     for pattern in form.failure if report.recognised else form.failure[: form.sure]:
         if names := tuple(dict.fromkeys(_name(match) for match in _matches(pattern, text))):
-            return report._replace(recognised=True, failed=report.failed or len(names), failures=names, ok=False)
+            failed = report.failed or len(names)
+            return report._replace(recognised=True, failed=failed, failures=names, ok=False)
     return report
 
 
@@ -95,8 +132,8 @@ def _summary(match: re.Match[str]) -> Report:
     groups = {name: value for name, value in match.groupdict().items() if value}
     numbers = {kind: int(groups[kind]) for kind in _KINDS if kind in groups}
     numbers["failed"] = numbers.get("failed", 0) + int(groups.get("errors", 0))
-    for word, number in _phrases(groups.get("counts", groups.get("labelled", "")).lower()):
-        if kind := _KIND_OF.get(word.strip().removesuffix("s")):
+    for word, number in _phrases(groups.get("counts", "").lower()):
+        if kind := _KIND_OF.get(word.strip()):
             numbers[kind] = numbers.get(kind, 0) + int(number)
     failed, skipped, total = numbers["failed"], numbers.get("skipped", 0), numbers.get("total", 0)
     passed = numbers.get("passed", max(0, total - failed - skipped))
@@ -115,10 +152,10 @@ def _phrases(counts: str) -> list[tuple[str, str]]:
     return [(word, number) for number, word in re.findall(r"(\d+) (?:tests? |specs? |checks? )?([a-z]+)", counts)]
 
 
-def _read_go(text: str) -> Report:
+def _read_go(text: str) -> tuple[Report, int]:
     """Tests are named before the package that holds them. Without `-v`, a passing package counts as one test."""
     if "--- " not in text and "\t" not in text and "(cached)" not in text and "\nok  " not in text:
-        return Report()
+        return Report(), 0
     line = (
         r" *--- (?P<test>PASS|FAIL|SKIP): (?P<name>\S+) \(\d[\d.]*s\)$"
         r"|(?P<package>ok|FAIL|\?)[ \t]+(?P<path>\S+)[ \t]+"
@@ -126,7 +163,9 @@ def _read_go(text: str) -> Report:
     )
     packages: list[Report] = []
     tests: dict[str, list[str]] = {"PASS": [], "FAIL": [], "SKIP": []}
+    end = 0
     for match in _matches(line, text):
+        end = match.end()
         if match["test"]:
             tests[match["test"]].append(match["name"])
             continue
@@ -141,15 +180,16 @@ def _read_go(text: str) -> Report:
     if any(tests.values()):
         rest = counted(len(tests["PASS"]), len(tests["FAIL"]), len(tests["SKIP"]), tests["FAIL"])
         packages.append(rest if rest.failed or "\nPASS\n" in f"{text}\n" else rest._replace(empty=False, ok=None))
-    return combined(packages)
+    return combined(packages), end
 
 
-def _read_tap(text: str) -> Report:
+def _read_tap(text: str) -> tuple[Report, int]:
     plan = next(_matches(r"1\.\.(\d{1,9})(?: #.*)?$", text), None) if "\n1.." in text else None
     if not plan and "\nTAP version " not in text:
-        return Report()
-    passed, skipped, names = 0, 0, []
+        return Report(), 0
+    passed, skipped, names, end = 0, 0, [], 0
     for match in _matches(r" *(not )?ok (\d+)(?: -)? ?(.*?)(?: ?# ((?i:skip|todo))\b.*| # time=.*)?$", text):
+        end = match.end()
         if match[4]:
             skipped += 1
         elif match[1]:
@@ -158,4 +198,4 @@ def _read_tap(text: str) -> Report:
             passed += 1
     report = counted(passed, len(names), skipped, names)
     finished = plan is not None and passed + skipped + len(names) >= int(plan[1])
-    return report if finished or names else report._replace(empty=False, ok=None)
+    return (report if finished or names else report._replace(empty=False, ok=None)), end
