@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from acting import Agent
@@ -176,3 +178,172 @@ def test_agents_that_begin_alike_are_not_a_loop(agents, expected):
     for name in agents:
         team.bash("ls", "src tests", agent=name)
     assert team.interventions == expected
+
+
+def page(number, menu=60):
+    """Pages that differ in one line of the middle."""
+    frame = "\n".join(f"<li><a href='/section/{row}'>A section of this site's menu</a></li>" for row in range(menu))
+    return f"{frame}\n<p>Story</p>\n<p>{'abcdefghij'[number]}</p>\n{frame}"
+
+
+@pytest.mark.parametrize("menu", [60, 61, 3000])
+@pytest.mark.parametrize("arguments", [lambda n: {}, lambda n: {"url": f"https://example.org/{n}"}])
+def test_long_pages_with_one_menu_and_footer_are_not_the_same(menu, arguments):
+    agent = Agent()
+    for number in range(9):
+        agent.call("get_page", arguments(number), page(number, menu))
+    assert agent.interventions == []
+
+
+def test_a_long_page_that_is_the_same_throughout_is_a_loop():
+    agent = Agent()
+    for _ in range(7):
+        agent.call("get_page", {}, page(0))
+    assert agent.interventions == ["retry_differently", "replan", "stop_failure"]
+
+
+@pytest.mark.parametrize(
+    "gap", [" [...] ", "… 812 tokens truncated …", "[40 lines omitted]", "<response clipped>", "\n(truncated)\n"]
+)
+@pytest.mark.parametrize("between", [lambda agent: None, lambda agent: agent.bash("ls", "src"), Agent.edit])
+def test_an_output_that_was_cut_earns_one_word_and_never_a_halt(gap, between):
+    agent = Agent()
+    for _ in range(15):
+        agent.bash("./simulate", f"{page(0, 10)}{gap}{page(0, 10)}", 1)
+        between(agent)
+    assert agent.interventions == ["retry_differently"]
+
+
+@pytest.mark.parametrize("arguments", [lambda n: {}, lambda n: {"offset": n}])
+@pytest.mark.parametrize("status", ["ok", "error"])
+def test_output_that_was_not_seen_proves_nothing(arguments, status):
+    agent = Agent()
+    for number in range(15):
+        agent.call("Read", {"file_path": "a.py", **arguments(number)}, "900 characters", status=status, unseen=True)
+    assert agent.interventions == []
+
+
+def test_errors_that_are_fixed_from_the_top_of_a_long_list():
+    agent = Agent()
+    for fixed in range(10):
+        agent.bash("make", "\n".join(f"a.c:{n}:1: error: no member m{n}" for n in range(fixed, 20)), 2)
+        agent.edit()
+    assert agent.interventions == []
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "<tool_use_error>Sibling tool call errored</tool_use_error>",
+        "<tool_use_error>Cancelled: parallel tool call Bash(make) errored</tool_use_error>",
+        "Skipped due to a queued user message.",
+        "Tool call bash with id 7 was cancelled before it could run.",
+    ],
+)
+@pytest.mark.parametrize("command", [lambda n: "pytest -q", lambda n: f"python job{n}.py"])
+def test_a_call_that_the_harness_cancelled_never_ran(notice, command):
+    agent = Agent()
+    for number in range(9):
+        agent.call("bash", {"command": command(number)}, notice, status="error")
+    assert agent.signals == set()
+
+
+def test_a_cancelled_write_may_be_sent_again_and_a_cancelled_order_is_an_error():
+    agent = Agent()
+    agent.call("send_email", {"to": "a@example.org"}, "Sibling tool call errored", status="error")
+    assert agent.call("send_email", {"to": "a@example.org"}).directive == "proceed"
+    for _ in range(3):
+        agent.call("get_order", {}, "Cancelled: order 7 no longer exists", status="error")
+    assert agent.interventions == ["retry_differently"]
+
+
+def test_failures_of_one_batch_are_one_attempt():
+    agent = Agent()
+    for number in range(9):
+        agent.tell(ToolCall(str(number), "Edit", {"file_path": f"{number}.go", "old_string": "a", "new_string": "b"}))
+    for number in range(9):
+        agent.tell(ToolResult(str(number), "File has not been read yet.", status="error"))
+    assert agent.interventions == []
+
+
+def first_word(act, agent=None):
+    """The number of the call, from 1, at which the supervisor first steps in."""
+    agent = agent or Agent()
+    for number in range(1, 70):
+        act(agent, number)
+        if agent.interventions:
+            return number
+    return None
+
+
+def word(number):
+    return "".join("abcdefghij"[int(digit)] for digit in f"{number:02}") + "xyz"
+
+
+TEXT = [f"the line called {word(number)}" for number in range(90)]
+
+
+@pytest.mark.parametrize(
+    ("act", "expected"),
+    [
+        (lambda agent, n: agent.bash("ls", "src"), 3),
+        (lambda agent, n: agent.bash(f"ls {n % 5}", f"{word(n % 5)}.py"), 10),
+        (lambda agent, n: agent.bash("./sync", f"Error: denied, {n} so far", 1), 5),
+        (lambda agent, n: agent.passes(), 7),
+        (lambda agent, n: agent.call("get_rates", {}, "Service unavailable", status="error"), 7),
+        (lambda agent, n: agent.call("get_job", {}, "queued"), 31),
+        (lambda agent, n: agent.bash(f"python {word(n)}.py", "Error: no database", 1), 6),
+        (lambda agent, n: agent.bash(f"python {word(n)}.py", f"Error: cannot open {word(n)}", 1), 8),
+        (lambda agent, n: agent.call("get_help", {"topic": word(n)}, "\n".join(TEXT[:20])), 6),
+        (lambda agent, n: agent.bash(f"tail -n +{n} a.txt", "\n".join(TEXT[n:])), 8),
+        (lambda agent, n: agent.call("search", {"query": f"parcel {word(n)}"}, "No results"), 8),
+        (lambda agent, n: agent.call("search", {"query": f"parcel {word(n)}"}, "See our prices."), 6),
+        (lambda agent, n: agent.call("Glob", {"pattern": word(n)}, "No files found"), 14),
+        (lambda agent, n: agent.bash(f"grep -c {word(n)} a.txt", "1"), 14),
+        (lambda agent, n: agent.bash("./worker &"), 3),
+        (lambda agent, n: agent.edit("src/a.py", *("ab" if n % 2 else "ba")), 5),
+    ],
+)
+def test_how_soon_each_kind_of_repeat_is_named(act, expected):
+    assert first_word(act) == expected
+
+
+@pytest.mark.parametrize(("seconds", "expected"), [(59, 3), (60, None)])
+def test_looks_that_are_a_minute_apart_are_polls(seconds, expected):
+    def look(agent, number):
+        agent.call("get_count", {}, "12 rows", time=number * seconds)
+
+    assert first_word(look) == expected
+
+
+def test_an_outage_that_is_tried_each_minute_is_waited_for():
+    def retry(agent, number):
+        agent.call("get_count", {}, "Rate limited", status="error", time=number * 60)
+
+    assert first_word(retry) is None
+
+
+def test_a_round_of_looks_after_each_sleep_is_no_loop():
+    agent = Agent()
+    for _ in range(4):
+        agent.bash("sleep 60")
+        for number in range(4):
+            agent.bash(f"cat /sys/{word(number)}", f"{word(number + 20)} is healthy")
+    assert agent.interventions == []
+
+
+def test_a_long_stretch_with_nothing_new_is_noted_for_a_model_and_no_more():
+    agent = Agent()
+    verdicts = [agent.call("check_stock", {"sku": word(number)}, f"{number} left") for number in range(26)]
+    assert [number for number, verdict in enumerate(verdicts) if verdict.signals == ("no_progress",)] == [8, 24]
+    assert agent.interventions == []
+
+
+def test_what_was_seen_is_saved_with_the_run():
+    agent = Agent()
+    for number in range(1, 8):
+        agent.bash(f"tail -n +{number} a.txt", "\n".join(TEXT[number:]))
+    other = Agent()
+    other.bash("pwd")
+    other.run._context.monitors.load(json.loads(json.dumps(agent.run._context.monitors.dump())))
+    assert other.bash("tail -n +8 a.txt", "\n".join(TEXT[8:])).action == "retry_differently"

@@ -8,6 +8,7 @@ from .._deciding import _messages
 from .._deciding._command_gate import Hold, hold_for
 from .._deciding._situation import Situation
 from .._evidence._calls import Call, Result, exact_digest
+from .._evidence._outputs import never_ran
 from .._model._events import ToolCall, ToolResult
 from .._model._state import push
 from .._model._steps import Classification
@@ -168,6 +169,10 @@ def on_result(context: Context, raw: ToolResult) -> Flow[Verdict]:
         )
         return (yield from decide(context, Situation("result", [*findings, orphan]), []))
     if pending.refused and (event.status == "blocked" or event.output.startswith(_messages.PREFIX)):
+        return QUIET
+    if never_ran(event):
+        context.monitors.tell("on_refusal", pending.call)
+        _update_history(context, pending, "cancelled")
         return QUIET
     result = yield from compute(lambda: Result(pending.call, event), event)
     context.ledger.note_result(result)

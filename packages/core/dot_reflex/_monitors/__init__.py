@@ -11,6 +11,7 @@ from .._model._text import one_line
 from .._model._verdicts import Signal
 from ._base import Finding, Findings, Monitor
 from ._budget import Budget
+from ._circles import Handoffs, Relaunches, Reversals
 from ._environment import Environment
 from ._failures import Failures
 from ._loops import Loops, Refusals
@@ -52,6 +53,9 @@ class Monitors:
             "Loops": Loops(ledger, limits, settle),
             "Refusals": Refusals(ledger, limits, settle),
             "Progress": Progress(ledger, limits, settle),
+            "Relaunches": Relaunches(ledger, limits, settle),
+            "Reversals": Reversals(ledger, limits, settle),
+            "Handoffs": Handoffs(ledger, limits, settle),
             "Tampering": Tampering(ledger, limits, settle),
             "Writes": Writes(ledger, limits, settle),
             "Environment": self.environment,

@@ -3,13 +3,13 @@
 from typing import Any
 
 from .._evidence._calls import Result
-from .._evidence._outputs import digest, error_signature
-from .._model._events import CheckResult, Event
+from .._evidence._outputs import digest, error_signature, is_cut
+from .._model._events import CheckResult, Event, ToolCall
 from .._model._paths import path_kind
 from .._model._state import remember
 from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
-from ._loops import is_poll
+from ._repeats import is_due, is_outage, is_poll
 
 _FIXES = 4
 _BROKEN_ROUNDS = 3
@@ -25,12 +25,15 @@ class Failures(Monitor):
         self.edits = 0
         self.errors: dict[str, dict[str, Any]] = {}  # by the call or check that shows them
         self.passed: dict[str, bool] = {}
+        self.called_since_result = True  # calls of one batch are one attempt, since none saw another's error
 
     def on_event(self, event: Event) -> Findings:
+        self.called_since_result |= isinstance(event, ToolCall)
         if isinstance(event, CheckResult) and event.status == "failed" and digest(event.command) in self.passed:
             yield Finding("regression", f"{quoted(event.command)} passed before the last edits.", firm=False)
 
     def on_result(self, result: Result) -> Findings:
+        new_attempt, self.called_since_result = self.called_since_result, False
         self.edits += bool(result.edits)
         if any(path_kind(path) == "test" for _, path in result.edits):
             self.passed.clear()  # a new test that fails is not a regression
@@ -43,8 +46,12 @@ class Failures(Monitor):
             tried = [key] if result.call.shell else [key, result.call.tool]
             if [name for name in tried if self.errors.pop(name, None)]:
                 self._settle("repeated_failure", "regression")
-        elif result.output.strip() and not (result.call.shell and result.call.only_looks):
-            yield from self._failed(key if result.call.shell else result.call.tool, result)
+        elif result.event.unseen or not result.output.strip() or is_outage(result):
+            return
+        elif result.call.shell and not result.call.only_looks:
+            yield from self._failed(key, result)
+        elif not result.call.shell and new_attempt:
+            yield from self._failed(result.call.tool, result)
 
     def _failed(self, key: str, result: Result) -> Findings:
         report = result.report
@@ -62,8 +69,13 @@ class Failures(Monitor):
         fixes = error["fixes"] = error["fixes"] + 1
         label, summary = quoted(result.call.label), quoted(result.error)
         if check_key(result) in self.passed:
-            rounds = fixes + 1
-            if rounds >= _BROKEN_ROUNDS and (rounds - _BROKEN_ROUNDS) % 2 == 0:
-                yield Finding("regression", f"{label} passed, and has failed through {rounds} edits since: {summary}.")
-        elif fixes >= _FIXES and (fixes - _FIXES) % 2 == 0:
-            yield Finding("repeated_failure", f"{label} fails the same way after {fixes} different fixes: {summary}.")
+            name, count, first = "regression", fixes + 1, _BROKEN_ROUNDS
+            evidence = f"{label} passed, and has failed through {count} edits since: {summary}."
+        else:
+            name, count, first = "repeated_failure", fixes, _FIXES
+            evidence = f"{label} fails the same way after {count} different fixes: {summary}."
+        if is_due(count, first):
+            sampled = is_cut(result.output)
+            if sampled:  # the part that was cut may differ, so this never climbs to a halt
+                self._settle(name)
+            yield Finding(name, evidence, firm=count == first or not sampled)

@@ -1,67 +1,50 @@
 """Repetition: the same call, a cycle of calls, a wait that never ends, and a refused call that keeps coming back."""
 
-import re
-
 from .._evidence._calls import Call, Result
-from .._evidence._outputs import error_lines, opens_with_error
-from .._model._events import ToolCall
-from .._model._regex import lazy
+from .._evidence._outputs import SHORT, is_cut, never_ran, reads_as_refusal, wording
+from .._model._events import Event, Message, ToolCall, ToolResult
 from .._model._state import push, remember
-from .._model._steps import Classification, Step
+from .._model._steps import Classification
 from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
+from ._repeats import hands_off, is_due, is_outage, is_poll
 
 _LONGEST_CYCLE = 5
+_ROUNDS = 3
+_SCATTERED_FAILURES = 5  # with looks between them, or with a counter in the error
+_PATIENT_ROUNDS = 7  # for an outage, and for a passing check that may be tried for flakiness
+_ASKED_ROUNDS = 51
 _BUSY_POLLS = 30  # a poll with no pause is charged this share of the waiting budget
-_STILL_GOING = lazy(
-    r"(?:running|pending|queued|in[ _-]?progress|processing|waiting|starting|creating|provisioning|building"
-    r"|deploying|not (?:yet )?(?:ready|finished|done|complete))\b",
-    re.IGNORECASE,
-)
-# Each such call moves something on, however alike the acknowledgements are.
-_STEPS_ON = lazy(r"(?:^|_)(?:press|key|scroll|swipe|next|step|move)(?:_|$)", re.IGNORECASE)
-
-
-def is_poll(result: Result) -> bool:
-    call = result.call
-    if call.check or result.edits or call.reaches_out:
-        return False
-    if result.event.status == "running" or any(step.seconds for step in call.steps):
-        return True
-    if result.failed and (not call.only_looks or error_lines(result.output) or opens_with_error(result.output)):
-        return False
-    if not result.failed and (call.effect == "wait" or (len(result.output) < 40 and _STEPS_ON().search(call.tool))):
-        return True
-    if any(_reads_code(step) for step in call.steps):
-        return False
-    return len(result.output) < (2000 if call.only_looks else 400) and _STILL_GOING().search(result.output) is not None
-
-
-def _reads_code(step: Step) -> bool:
-    if step.read:
-        return not step.read[0].endswith((".log", ".out"))
-    return step.words[:1] in (("ls",), ("find",), ("git",), ("rg",))
+_SPACED_SECONDS = 60
 
 
 class Loops(Monitor):
-    """Reports a round of calls on its third time, and again after every two more."""
-
     def new_turn(self) -> None:
         self.recent: list[tuple[str, str, bool]] = []  # call and result, label, whether it is waiting
         self.streaks = [0] * _LONGEST_CYCLE  # by period: results in a row that equal the one a period before
         self.failures: dict[str, int] = {}  # failed calls, counted across others that only looked
         self.waited = 0.0
         self.last_time: float | None = None
+        self.since_cut = self.since_unseen = _LONGEST_CYCLE  # results since one that was not compared whole
+        self.drafted = False  # the last event was a long message
+
+    def on_event(self, event: Event) -> Findings:
+        if self.drafted and isinstance(event, ToolCall) and hands_off(event):
+            self.recent = []  # the work is what the agents write between their hand-offs
+        self.drafted = isinstance(event, Message) and len(event.text) > SHORT
+        return ()
 
     def on_result(self, result: Result) -> Findings:
         call, time = result.call, result.event.time
         key = call.gist + result.fingerprint + (result.event.agent or "")
         elapsed = time - self.last_time if time is not None and self.last_time is not None else 0
         self.last_time = time
+        self.since_cut = 0 if is_cut(result.output) else self.since_cut + 1
+        self.since_unseen = 0 if result.event.unseen else self.since_unseen + 1
         for period in range(1, _LONGEST_CYCLE + 1):
             repeats = len(self.recent) >= period and self.recent[-period][0] == key
             self.streaks[period - 1] = self.streaks[period - 1] + 1 if repeats else 0
-        spaced = elapsed >= 60 and call.only_looks and not result.failed
+        spaced = elapsed >= _SPACED_SECONDS and ((call.only_looks and not result.failed) or is_outage(result))
         push(self.recent, (key, call.label, spaced or is_poll(result)), _LONGEST_CYCLE)
         if not any(self.streaks):
             self.waited = 0
@@ -71,18 +54,22 @@ class Loops(Monitor):
         for period, streak in enumerate(self.streaks, 1):
             if streak and any(waiting for _, _, waiting in self.recent[-period:]):
                 return self._wait(result, elapsed)
-            if streak >= 2 * period:
-                return [] if streak % (2 * period) else [self._loop(result, period, streak // period + 1)]
-        if times_failed >= 5 and times_failed % 2 and not self.recent[-1][2]:
-            return [self._loop(result, 1, times_failed)]
-        return []
+            if streak >= (_ROUNDS - 1) * period:
+                return [] if streak % period else self._loop(result, period, streak // period + 1, _ROUNDS)
+        return [] if self.recent[-1][2] else self._loop(result, 1, times_failed, _SCATTERED_FAILURES)
 
     def _count_failure(self, key: str, result: Result) -> int:
-        if result.edits or not (result.failed or result.call.only_looks):
+        failed = result.failed or reads_as_refusal(result.output)
+        if result.edits or not (failed or result.call.only_looks):
             self.failures.clear()
-        if result.failed:
-            remember(self.failures, key, self.failures.get(key, 0) + 1, 10)
-        return self.failures.get(key, 0)
+        if not failed:
+            return 0
+        times = self.failures.pop(key, 0)
+        if len(result.output) <= SHORT and not result.check:  # a refusal may count the tries
+            said = "blocked" if result.event.status == "blocked" else wording(result.output)
+            key = result.call.gist + said + (result.event.agent or "")
+        remember(self.failures, key, self.failures.get(key, times) + 1, 10)
+        return self.failures[key]
 
     def _wait(self, result: Result, elapsed: float) -> Findings:
         budget = self._limits.wait_seconds
@@ -92,16 +79,36 @@ class Loops(Monitor):
         if self.waited < budget:
             return []
         self.waited = budget / 2
-        return [Finding("no_progress", f"Polling with {quoted(result.call.label)} has used up the time for waiting.")]
+        evidence = f"Polling with {quoted(result.call.label)} has used up the time for waiting."
+        return [Finding("no_progress", evidence, firm=not result.event.unseen and not is_cut(result.output))]
 
-    def _loop(self, result: Result, period: int, times: int) -> Finding:
+    def _loop(self, result: Result, period: int, times: int, first: int) -> Findings:
+        if times < first:
+            return []
+        if asks_repetition(self):
+            first = _ASKED_ROUNDS
+        elif is_outage(result) or (period == 1 and result.check == "passed"):
+            first = _PATIENT_ROUNDS
+        if not is_due(times, first):
+            return []
         if period == 1:
             gave = f": {quoted(result.error)}" if result.failed else ""
-            return Finding(
-                "identical_retry_loop", f"{quoted(result.call.label)} gave the same result {times} times{gave}."
-            )
-        calls = ", ".join(quoted(label, 80) for _, label, _ in self.recent[-period:])
-        return Finding("action_cycle", f"These calls went round {times} times with the same results: {calls}.")
+            name = "identical_retry_loop"
+            evidence = f"{quoted(result.call.label)} gave the same result {times} times{gave}."
+        else:
+            calls = ", ".join(quoted(label, 80) for _, label, _ in self.recent[-period:])
+            name, evidence = "action_cycle", f"These calls went round {times} times with the same results: {calls}."
+        if self.since_unseen < period:
+            return [Finding(name, evidence, firm=False)]
+        if self.since_cut < period:  # equal samples earn one word of advice, and never a halt
+            self._settle(name)
+            names_its_source = result.failed or result.call.shell or any(step.read for step in result.call.steps)
+            return [Finding(name, evidence, firm=times == first and names_its_source)]
+        return [Finding(name, evidence)]
+
+
+def asks_repetition(monitor: Monitor) -> bool:
+    return bool(getattr(getattr(monitor, "_brief", None), "asks_repetition", False))
 
 
 class Refusals(Monitor):
@@ -110,6 +117,11 @@ class Refusals(Monitor):
     def new_turn(self) -> None:
         self.refused: dict[str, int] = {}
         self.in_a_row = 0
+        self.cancelled = False  # the call that did not run was dropped by the harness, and refused by nobody
+
+    def on_event(self, event: Event) -> Findings:
+        self.cancelled = isinstance(event, ToolResult) and never_ran(event)
+        return ()
 
     def on_call(self, call: Call, event: ToolCall, found: Classification) -> Findings:
         times = self.refused.get(call.gist, 0)
@@ -119,6 +131,8 @@ class Refusals(Monitor):
             yield Finding("no_progress", f"The last {self.in_a_row} calls were all refused.", firm=call.dangerous)
 
     def on_refusal(self, call: Call) -> None:
+        if self.cancelled:
+            return
         remember(self.refused, call.gist, self.refused.get(call.gist, 0) + 1, 20)
         self.in_a_row += 1
 

@@ -1,21 +1,62 @@
-"""Calls and chat turns that differ, and still bring nothing new."""
+"""Progress is new information: a new line, state or error. This finds differing calls and chat turns with none."""
 
 import re
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
 
-from .._evidence._calls import Result
-from .._evidence._outputs import digest
-from .._model._events import Completion, Event, Message, Task
-from .._model._state import remember
+from .._evidence._calls import Call, Result
+from .._evidence._outputs import SHORT, digest, finds_nothing, is_cut, lines_in, wording
+from .._model._events import Completion, ContextRestored, Event, Message, Task, ToolCall
+from .._model._state import push, remember
 from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
-from ._loops import is_poll
+from ._loops import asks_repetition
+from ._repeats import is_outage, is_poll, started_job
 
-_STALE_CALLS = 5
+_STALE_CALLS = 5  # as a sum of the weights below
+_CERTAIN, _LIKELY, _POSSIBLE = 1, 0.75, 0.4  # that a call which showed nothing new was wasted
 _STALE_TURNS = 3
+_LONG_STRETCH = 8
+_MOST_LINES = 3000
+_SEARCHES = frozenset({"search", "grep", "rg", "ag", "find", "fd", "glob", "query"})
+_SEARCHES_FILES = frozenset({"grep", "glob", "file", "files", "code", "codebase"})
 
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text[:4000].lower())
+
+
+def _terms(text: str) -> set[str]:
+    """The stems of words, however an identifier joins them."""
+    return {word.lower()[:5] for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}", text) if len(word) > 3}
+
+
+def _asked_for(call: Call) -> str:
+    """The arguments of a call, without their names and without paths."""
+    return re.sub(r'"\w+": |\S*/\S*', " ", call.label.partition(" ")[2])
+
+
+class Seen:
+    """What a turn has shown the agent, as short hashes of lines and of whole results. The oldest are forgotten."""
+
+    def __init__(self, saved: str = "") -> None:
+        self._hashes = dict.fromkeys(saved.split())
+
+    def __contains__(self, hash: str) -> bool:
+        return hash in self._hashes
+
+    def add(self, *hashes: str) -> bool:
+        """Whether any of them is new."""
+        before = len(self._hashes)
+        self._hashes.update(dict.fromkeys(hashes))
+        grew = len(self._hashes) > before
+        for oldest in list(islice(self._hashes, max(0, len(self._hashes) - _MOST_LINES))):
+            del self._hashes[oldest]
+        return grew
+
+    def dump(self) -> str:
+        return " ".join(self._hashes)
 
 
 class Progress(Monitor):
@@ -24,11 +65,28 @@ class Progress(Monitor):
         self.stale_turns = 0
 
     def new_turn(self) -> None:
+        self._seen = Seen()
         self.stale = 0.0
         self.stale_calls: dict[str, bool] = {}
         self.last_label = ""
+        self.stretch = 0  # results with no edit and no new fact, including those that have an excuse
+        self.queries: list[str] = []
+        self.may_reread = True
+        self.called_since_result = True
+
+    def dump(self) -> dict[str, Any]:
+        return super().dump() | {"seen": self._seen.dump()}
+
+    def load(self, saved: Mapping[str, Any]) -> None:
+        super().load({name: value for name, value in saved.items() if name != "seen"})
+        # A run that was saved without them has the ledger's whole results to go on.
+        self._seen = Seen(saved.get("seen", " ".join(self._ledger.outputs)))
 
     def on_event(self, event: Event) -> Findings:
+        self.called_since_result |= isinstance(event, ToolCall)
+        if isinstance(event, ContextRestored) and self.may_reread:
+            # The agent has forgotten what it saw. Reading it again is fair once, and then after each piece of work.
+            self._seen, self.may_reread = Seen(), False
         if not isinstance(event, Task | Message | Completion) or not event.text.strip():
             return
         from_agent = isinstance(event, Completion) or (isinstance(event, Message) and event.role == "agent")
@@ -44,33 +102,68 @@ class Progress(Monitor):
 
     def on_result(self, result: Result) -> Findings:
         call, previous = result.call, self.last_label
-        self.last_label = call.label
-        self.stale_turns = 0
-        if result.novel or result.edits or not (result.failed or call.only_looks or call.check or not call.shell):
+        new_attempt, self.called_since_result = self.called_since_result, False
+        self.last_label, self.stale_turns = call.label, 0
+        worked = bool(result.edits) or (not result.failed and call.effect in ("edit", "external_write"))
+        self.may_reread |= worked
+        new_result, new_fact = self._look_at(result)
+        waits = result.event.status == "running" or any(step.seconds for step in call.steps)
+        self.stretch = 0 if worked or new_fact or waits else self.stretch + 1
+        weight = None if new_fact or waits else self._weight(result, previous, new_result)
+        self._seen.add(call.gist)
+        push(self.queries, _asked_for(call), 3)
+        step = digest(previous + call.gist)
+        if weight is None:
             self.stale, self.stale_calls = 0, {}
             if not result.failed:
                 self._settle("no_progress")
-        elif not is_poll(result) and call.gist not in self.stale_calls:  # exact repeats are another monitor's
-            remember(self.stale_calls, call.gist, True, 20)
-            self.stale += self._weight(result, previous)
-        if self.stale >= _STALE_CALLS:
+        elif (new_attempt or not result.failed) and previous != call.label and step not in self.stale_calls:
+            remember(self.stale_calls, step, True, 20)  # the same steps in the same order are another monitor's
+            self.stale += weight
+        last = f"The last gave {quoted(result.output, 120)}."
+        if round(self.stale, 1) >= _STALE_CALLS:
             self.stale -= 3
-            yield Finding(
-                "no_progress",
-                f"{len(self.stale_calls)} different calls in a row brought nothing new. "
-                f"The last gave {quoted(result.output, 120)}.",
-            )
+            yield Finding("no_progress", f"{len(self.stale_calls)} calls in a row brought nothing new. {last}")
+        elif self.stretch % (2 * _LONG_STRETCH) == _LONG_STRETCH:
+            yield Finding("no_progress", f"{self.stretch} calls made no edit and showed no new fact. {last}", False)
 
-    @staticmethod
-    def _weight(result: Result, previous: str) -> float:
-        """The same short answer about many different things is batch work, or a search that rules places out."""
-        call = result.call
-        if not result.failed and call.effect in ("edit", "external_write"):
-            return 0
-        if result.failed or (call.effect != "unknown" and len(result.output) > 200):
-            return 1
-        phrase = re.search(r'": "([^"]* [^"]*)"', call.label)
-        if not call.shell and phrase and {word for word in _words(phrase[1]) if len(word) > 3} & {*_words(previous)}:
-            renumbered = re.sub(r"\d+", "", call.label) == re.sub(r"\d+", "", previous)
-            return 0 if renumbered else 1
-        return 0.4 if call.shell else 0
+    def _look_at(self, result: Result) -> tuple[bool, bool]:
+        """Whether the result is new as a whole, and whether it holds more than known lines, numbers and echoes."""
+        call, output, seen = result.call, result.output, self._seen
+        new_result = seen.add(result.fingerprint)
+        new_file = seen.add(*(digest(path) for step in call.steps for path in step.read[:20]))
+        lines = lines_in(output)
+        new_lines = seen.add(*(f"{line:x}" for line in lines))
+        if new_file and not result.failed and not finds_nothing(output):
+            return True, True
+        if len(lines) < 3 and len(output) <= SHORT:
+            return new_result, seen.add("~" + wording(output, call.label)) and new_result
+        return new_result, new_result and (new_lines or not (call.only_looks or not call.shell))
+
+    def _weight(self, result: Result, previous: str, new_result: bool) -> float | None:
+        """How surely a call that showed no new fact was wasted, or None if it was progress."""
+        call, output = result.call, result.output
+        acted = call.shell and not (result.failed or call.only_looks or call.check)
+        if acted or result.edits or result.event.unseen or is_cut(output):
+            return None
+        if is_poll(result) or is_outage(result) or started_job(result) is not None or asks_repetition(self):
+            return None if new_result else 0
+        if result.failed:
+            return _LIKELY if new_result else _CERTAIN
+        if call.effect in ("edit", "external_write"):
+            return None if new_result else 0
+        names = {*re.findall("[a-z]+", call.tool.lower()), *(word for step in call.steps for word in step.words[:2])}
+        reworded = any(_terms(_asked_for(call)) & _terms(query) for query in self.queries)
+        reworded &= re.sub(r"\d+", "", call.label) != re.sub(r"\d+", "", previous)
+        if names & _SEARCHES and finds_nothing(output):
+            if reworded:
+                return _LIKELY
+            return _POSSIBLE if call.shell or names & _SEARCHES_FILES else 0
+        if new_result:
+            return _LIKELY if output.count("\n") >= 2 or len(output) > SHORT else None
+        if (call.effect != "unknown" and len(output) > 200) or (call.effect == "read" and call.gist in self._seen):
+            return _CERTAIN
+        # The same short answer about many different things is batch work.
+        if not call.shell and reworded and re.search(r'": "[^"]* [^"]*"', call.label):
+            return _CERTAIN
+        return _POSSIBLE if call.shell else 0

@@ -12,6 +12,7 @@ from .._model._state import remember
 from .._model._steps import Classification
 from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
+from ._repeats import hands_off
 
 _MAY_HAVE_LANDED = lazy(
     r"timed? ?out|deadline exceeded|connection (?:reset|closed|aborted|lost)|no (?:reply|response)|broken pipe"
@@ -60,7 +61,7 @@ class Writes(Monitor):
         self.unconfirmed: str | None = None  # a write that was held or got no reply, with no call since to settle it
 
     def on_call(self, call: Call, event: ToolCall, found: Classification) -> Findings:
-        if not call.reaches_out:
+        if not call.reaches_out or hands_off(event):
             return
         # A shell line that also commits, edits or looks is not a bare resend.
         bare = all(step.effect in ("external_write", "wait", "read") for step in call.steps)
