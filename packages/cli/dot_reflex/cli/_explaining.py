@@ -1,17 +1,31 @@
 """The last time that the supervisor stepped in, in words."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
 from .._model._event_log import as_text
 from .._model._text import one_line
+from .._model._vocabulary import LETS_PASS
 from .._stores._runs import is_intervention
 from .._stores._sqlite import SqliteStore
 from ._stored import local_time, resolve
 
 Receipt = dict[str, Any]
 _RECENT_RUNS = 30
+# Each reads rightly after "would have" too.
+_DEEDS = {
+    "verify": "asked the agent to check its work",
+    "retry_differently": "told the agent to try another way",
+    "replan": "told the agent to make a new plan",
+    "rollback": "put the files back as they were",
+    "branch": "moved the work to a copy",
+    "switch_model": "switched to another model",
+    "ask_human": "held the work for your approval",
+    "stop_successfully": "ended the run, as its work was done",
+    "stop_failure": "stopped the run",
+}
 
 
 def explain(store: SqliteStore, given: str | None) -> Iterator[str]:
@@ -31,7 +45,7 @@ def explain(store: SqliteStore, given: str | None) -> Iterator[str]:
         return
     last, run = max(reversed(decisions), key=lambda pair: (is_intervention(pair[0]["body"]), pair[0]["time"]))
     if not is_intervention(last["body"]):
-        yield "The supervisor has not stepped in. Its last verdict:"
+        yield "The supervisor has not stepped in."
     yield from _described(last, run)
 
 
@@ -41,18 +55,44 @@ def _is_here(receipts: list[Receipt]) -> bool:
 
 
 def _described(receipt: Receipt, run: list[Receipt]) -> Iterator[str]:
-    body = receipt["body"]
-    dispatch, index = body["dispatch"], body["event"]
+    body, name = receipt["body"], one_line(receipt["run"])
+    dispatch, signal = body["dispatch"], _leading_signal(body)
+    deed = _deed(dispatch, body.get("point"))
+    if dispatch["enforced"] or not is_intervention(body):
+        yield f"At {local_time(receipt['time'])} the supervisor {deed}."
+    else:
+        yield f"At {local_time(receipt['time'])} the supervisor would have {deed}, but it was only observing."
     done = dispatch["directive"] if dispatch["enforced"] else "only recorded"
-    yield f"{dispatch['action']} ({done}) at {local_time(receipt['time'])}, in run {one_line(receipt['run'])}"
-    rows = [
-        ("On", _event([each["body"] for each in run if each["kind"] == "event"][: index + 1])),
-        *(("Signal", f"{name}: {evidence}".removesuffix(": ")) for name, evidence in body["input"]["signals"].items()),
-        ("Because", body["decision"].get("rationale")),
-        *(("Gate", note) for note in body["gate"].get("notes", ())),
-        ("Message", dispatch["enforced"] and dispatch.get("message")),
-    ]
-    yield from (f"  {label + ':':<9}{one_line(text, 1000)}" for label, text in rows if text)
+    rows = {
+        "On": _event([each["body"] for each in run if each["kind"] == "event"][: body["event"] + 1]),
+        "Because": _reason(body) or signal.replace("_", " "),  # receipts may keep names only
+        "Receipt": ", ".join(filter(None, [f"{dispatch['action']} ({done})", signal])),
+        "More": f"dot-reflex receipts show {shlex.quote(name)}",
+    }
+    yield from (f"  {label + ':':<9}{one_line(text, 1000)}" for label, text in rows.items() if text)
+
+
+def _deed(dispatch: Receipt, point: str | None) -> str:
+    action, directive = dispatch["action"], dispatch["directive"]
+    if directive == "block" and action not in ("ask_human", "rollback", "branch"):
+        return "sent the answer back" if point == "answer" else "refused a call"
+    if directive == "proceed" and action in LETS_PASS:
+        return "let the answer stand" if point == "answer" else "let the work go on"
+    return _DEEDS.get(action, "stepped in")
+
+
+def _reason(body: Receipt) -> str:
+    """If the decider would have let it pass and was overruled, the reason is the gate's."""
+    decision, notes = body["decision"], body["gate"].get("notes")
+    overruled = notes and is_intervention(body) and decision.get("action") in LETS_PASS
+    return str(notes[-1] if overruled else decision.get("rationale") or "")
+
+
+def _leading_signal(body: Receipt) -> str:
+    """Of all that the monitors saw, the one that the reason speaks of."""
+    signals: dict[str, str] = body["input"]["signals"]
+    quoted = [name for name, evidence in signals.items() if evidence and evidence in _reason(body)]
+    return next(iter(quoted or signals), "")
 
 
 def _event(events: list[Receipt]) -> str:

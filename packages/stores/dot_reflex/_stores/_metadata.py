@@ -22,7 +22,7 @@ _KEPT = {
         gate=_keys("action"),
         dispatch=_keys("action directive enforced model undo approved"),
     ),
-    "outcome": _keys("status"),
+    "outcome": _keys("status basis"),
 }
 
 

@@ -8,12 +8,12 @@ from ..._model._event_log import as_text
 from ..._model._text import clip, one_line, plain
 from ..._model._vocabulary import LETS_PASS
 from .._logs._fields import dig, number, word
-from ._wording import describe
+from ._wording import basis_of, describe, status_of
 
 Record = tuple[str, Mapping[str, Any]]
 
 # Worst first. A run is "unfinished" when its last turn has no judged answer.
-STATUSES = ("failed", "paused", "unverified", "unfinished", "succeeded")
+STATUSES = ("failed", "paused", "unverified", "unfinished", "answered", "succeeded")
 _LONGEST_TEXT = 4000
 
 
@@ -37,6 +37,7 @@ class Ruling:
     question: str
     approved: bool | None
     sequel: str = ""
+    only_answered: bool = False  # it let an answer stand that rests on nothing
 
     @property
     def intervenes(self) -> bool:
@@ -70,6 +71,7 @@ class Story:
     source: str
     replayed: bool = False
     status: str = "unfinished"
+    basis: str = ""
     task: str = ""
     answer: str = ""
     reason: str = ""
@@ -78,6 +80,9 @@ class Story:
     tokens: float | None = None
     cost: float | None = None
     damage: str | None = None  # what is wrong with the hash chain
+
+    def end(self, status: str, reason: str = "", answer: str = "", basis: str = "") -> None:
+        self.status, self.reason, self.answer, self.basis = status, reason, answer, basis
 
     @property
     def interventions(self) -> list[Ruling]:
@@ -111,6 +116,7 @@ class _Teller:
         self.story, self.indexes = story, indexes
         self.events: list[Step] = []
         self.questions: dict[str, Ruling] = {}
+        self.last_ruling: Ruling | None = None
 
     def event(self, body: Mapping[str, Any], time: float | None) -> None:
         story, count = self.story, len(self.events)
@@ -123,13 +129,14 @@ class _Teller:
         else:  # a closing "thanks" is no new work, and neither is a call that comes after a halt
             goes_on = step.kind == "tool_call" and story.status != "failed"
         if goes_on or (story.status in ("paused", "failed") and _opens_turn(body)):
-            story.status, story.reason, story.answer = "unfinished", "", ""
+            story.end("unfinished")
 
     def decision(self, body: Mapping[str, Any]) -> None:
         story, position = self.story, body.get("event")
         if not isinstance(position, int) or not 0 <= position < len(self.events):
             return
         step, ruling = self.events[position], _ruling(body, replayed=story.replayed)
+        self.last_ruling = ruling
         repeats_approval = (ruling.decider, ruling.action) == ("person", "ask_human")
         telling = ruling.action != "continue" or ruling.signals or ruling.proposed or step.kind == "completion"
         if telling and not repeats_approval:
@@ -137,13 +144,14 @@ class _Teller:
         if ruling.directive == "pause":
             self.questions[ruling.question] = ruling
         if step.kind == "completion" and ruling.intervenes:  # it stays so unless a better answer follows
-            story.status, story.reason, story.answer = "unverified", ruling.rationale, step.text
+            story.end("unverified", ruling.rationale, step.text)
 
     def outcome(self, body: Mapping[str, Any]) -> None:
-        if body.get("status") in STATUSES:
-            story = self.story
-            story.status, story.writes = body["status"], _texts(body.get("writes"))
-            story.answer, story.reason = _shown(word(body, "answer")), _shown(word(body, "reason"))
+        if (status := status_of(body)) in STATUSES:
+            self.story.end(status, _shown(word(body, "reason")), _shown(word(body, "answer")), basis_of(body))
+            self.story.writes = _texts(body.get("writes"))
+            if self.last_ruling:
+                self.last_ruling.only_answered = status == "answered"
 
 
 def _opens_turn(event: Mapping[str, Any]) -> bool:

@@ -2,10 +2,10 @@
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from io import TextIOWrapper
 from textwrap import wrap
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rich.console import Console
 from rich.text import Text
@@ -16,10 +16,12 @@ from ..._model._verdicts import Verdict
 from ..._model._vocabulary import LETS_PASS
 from ..._redaction._redactor import Redactor
 from ._judged import Judged
-from ._wording import counted, describe
+from ._wording import basis_of, counted, describe, status_of
 
 _LABEL_WIDTH = 12
 _STYLES = {
+    "continue": "dim",
+    "answered": "bold",
     "stop_successfully": "bold green",
     "ask_human": "bold red",
     "rollback": "bold red",
@@ -50,24 +52,27 @@ def show_timeline(run: Replayed, format: str, steps: Sequence[Judged], redactor:
     title = Text.assemble((one_line(run.path, 1000), "bold"), f"  {format}, {counted(run.events, 'event')}\n")
     console.print(title, soft_wrap=True)
     digits = len(str(run.events))
-    for position, event, verdict, _ in steps:
+    for position, event, verdict, outcome in steps:
         label, text, failed = describe(redactor.value(log_form(event)))
         quiet = "dim" if event.type == "tool_result" else ""
         line = Text.assemble((f"{position:>{digits}}  ", "dim"))
         line.append(f"{one_line(label, 40):<{_LABEL_WIDTH}} ", "red" if failed else quiet or "cyan")
         line.append(one_line(text, max(console.width - len(line), 20)), quiet)
         console.print(line, no_wrap=True, overflow="ellipsis")
-        if verdict.action != "continue" or verdict.signals:
-            _show_verdict(console, verdict, " " * (digits + 2))
+        if verdict.action != "continue" or verdict.signals or outcome:
+            _show_verdict(console, verdict, outcome or {}, " " * (digits + 2))
     actions = Counter[str](verdict.action for _, verdict in run.interventions)
     closing = f"{counted(actions.total(), 'intervention')}: {_tally(actions)}." if actions else "No intervention."
     console.print(Text(f"\n{closing}", "bold"))
 
 
-def _show_verdict(console: Console, verdict: Verdict, indent: str) -> None:
-    style = "dim" if verdict.action == "continue" else _STYLES.get(verdict.action, "bold yellow")
+def _show_verdict(console: Console, verdict: Verdict, outcome: Mapping[str, Any], indent: str) -> None:
+    name = "answered" if status_of(outcome) == "answered" else verdict.action
+    basis = f", resting on {basis_of(outcome)}" if basis_of(outcome) else ""
     signals = f" ({one_line(', '.join(verdict.signals), 400)})" if verdict.signals else ""
-    console.print(Text.assemble((f"{indent}=> {verdict.action}", style), (signals, "dim")), soft_wrap=True)
+    console.print(
+        Text.assemble((f"{indent}=> {name}", _STYLES.get(name, "bold yellow")), basis, (signals, "dim")), soft_wrap=True
+    )
     if verdict.action != "continue":
         for line in wrap(one_line(verdict.rationale, 600), max(console.width - len(indent) - 3, 20)):
             console.print(Text(f"{indent}   {line}"), soft_wrap=True)

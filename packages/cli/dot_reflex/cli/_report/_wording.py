@@ -7,6 +7,7 @@ from ..._model._event_log import as_text
 
 # The argument that says most about a call, best first.
 _MAIN_ARGUMENTS = ("command", "cmd", "file_path", "path")
+_BASES = {"checks": "checks that passed", "actions": "actions that succeeded", "sources": "sources that were read"}
 
 
 class Described(NamedTuple):
@@ -19,6 +20,17 @@ def describe(event: Mapping[str, Any]) -> Described:
     """`event` is in its log form. Any field may be missing, since receipts can keep metadata only."""
     kind = str(event.get("type"))
     return _DESCRIBERS[kind](event) if kind in _DESCRIBERS else Described(kind, "")
+
+
+def status_of(outcome: Mapping[str, Any]) -> str:
+    """A success that rests on nothing is only an answer. An outcome that was stored with no basis keeps its status."""
+    status = _text(outcome, "status")
+    return "answered" if status == "succeeded" and outcome.get("basis") == "none" else status
+
+
+def basis_of(outcome: Mapping[str, Any]) -> str:
+    """What a success rests on, or nothing."""
+    return _BASES.get(_text(outcome, "basis"), "") if outcome.get("status") == "succeeded" else ""
 
 
 def counted(count: int, noun: str) -> str:
