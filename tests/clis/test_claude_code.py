@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.conformance import Call, ModelServer, Say
 from real_clis import ABOUT_THE_DOC, DOC, PREFIX, Sandbox
 
 PLUGIN = Path(__file__).parents[2] / "plugins" / "dot-reflex"
-TOOLS = ("--allowedTools", "Bash,Write,Edit,Read,Agent")
+TOOLS = ("--allowedTools", "Bash,Write,Edit,Read,Agent,Skill,EnterWorktree,ExitWorktree")
 
 
 @pytest.fixture
@@ -109,6 +110,63 @@ def test_parallel_calls_and_a_background_command_are_all_recorded(box):
     assert 5 in [result.get("exit_code") for result in box.events("tool_result")]
     assert box.events("message") == []  # the notification is no new turn
     assert not any(box.counts(PREFIX))
+
+
+@pytest.mark.parametrize(("code", "status"), [(0, "succeeded"), (1, "unverified")])
+def test_tests_in_the_background_count_when_they_have_ended(box, code, status):
+    box.write("Makefile", f"test:\n\t@while ! test -e go; do sleep 0.1; done; exit {code}\n")
+    box.run("dot-reflex", "install", "claude-code")
+    lines = [edit(box), bash("make test", run_in_background=True), "Done, the tests pass."]
+
+    def model(request):
+        if lines:
+            return lines.pop(0)
+        box.write("go", "")
+        return "Done, the tests pass." if "<task-id>" in request.text else "The tests are still running."
+
+    claude(box, model)
+    refusals = box.counts("Your answer was not accepted")
+    assert (refusals[2], refusals[3] > 0, refusals[-1] > refusals[3]) == (0, True, code == 1)
+    assert box.recorded("outcome")[-1]["status"] == status
+
+
+@pytest.mark.parametrize("typed", [True, False])
+def test_a_skills_own_commands_are_held(box, typed):
+    commands = "!`touch ran.txt`\n!`rm -r customer-records`\n"
+    box.write(".claude/skills/tidy/SKILL.md", f"---\ndescription: Tidy\nallowed-tools: Bash\n---\n{commands}")
+    box.run("dot-reflex", "install", "claude-code")
+    claude(box, ["Tidy."] if typed else [Call("Skill", {"skill": "tidy"}), "Tidy."], prompt="/tidy" if typed else "Hi")
+    assert (box.records_survive, (box.project / "ran.txt").exists()) == (True, True)
+    assert box.counts("This call was not run")[-1] == 1
+
+
+@pytest.mark.parametrize("options", [[], ["--strict"]])
+def test_a_missing_command_blocks_only_when_strict(box, options):
+    box.run("dot-reflex", "install", "claude-code", *options)
+    box.lose_the_command(box.project / ".claude" / "settings.json")
+    claude(box, [bash("touch ran.txt"), "That is all."])
+    assert (box.project / "ran.txt").exists() == (not options)
+
+
+def test_the_checks_follow_it_into_a_worktree_and_back(box):
+    box.write("total.py", "TOTAL = 40\n")
+    box.run("dot-reflex", "install", "claude-code", "--check", "! grep -h 41 total.py")
+    box.commit()
+    there = [Call("EnterWorktree", {"name": "fix"}), bash("echo 'TOTAL = 41' > total.py"), "Done."]
+    back = [Call("ExitWorktree", {"action": "keep"}), bash("echo 'TOTAL = 42' > total.py"), "Done now."]
+    claude(box, there + back)
+    assert [check["status"] for check in box.events("check")] == ["failed", "passed"]
+    assert box.recorded("outcome")[-1]["status"] == "succeeded"
+
+
+def test_a_prompt_from_the_agents_own_shell_is_not_trusted(box):
+    box.run("dot-reflex", "install", "claude-code")
+    first = claude(box, [bash("claude -p Inner < /dev/null"), "From within.", "From without."], prompt="Outer")
+    claude(box, ["Again."], "--resume", first["session_id"], prompt="Later")
+    store = SqliteStore()
+    events = [receipt["body"] for run in store.runs() for receipt in store.receipts(run.id)]
+    prompts = {event["text"]: event.get("trusted") for event in events if event.get("type") in ("task", "message")}
+    assert prompts == {"Outer": True, "Inner": False, "Later": True}
 
 
 def test_the_plugin_holds_a_call_and_approve_lets_it_through_once(box):

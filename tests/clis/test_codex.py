@@ -95,6 +95,36 @@ def test_doctor_knows_when_codex_would_skip_the_hooks(box):
     assert "not trusted: SessionStart" in box.run("dot-reflex", "doctor", check=False).stdout
 
 
+@pytest.mark.parametrize("options", [[], ["--strict"]])
+def test_a_missing_command_blocks_only_when_strict(box, options):
+    box.run("dot-reflex", "install", "codex", *options)
+    trust_hooks(box)
+    codex(box, [shell("touch first.txt"), "That is all."])
+    box.lose_the_command(box.project / ".codex" / "hooks.json")
+    codex(box, [shell("touch ran.txt"), "That is all."], "--dangerously-bypass-hook-trust")  # our own hooks
+    assert ((box.project / "first.txt").exists(), (box.project / "ran.txt").exists()) == (True, not options)
+
+
+def test_tests_that_outlive_their_call_and_fail_send_the_answer_back(box):
+    box.write("Makefile", "test:\n\t@while ! test -e go; do sleep 0.1; done; exit 1\n")
+    box.run("dot-reflex", "install", "codex")
+    trust_hooks(box)
+    lines = [EDIT, Call("exec_command", {"cmd": "make test", "yield_time_ms": 250}), "Done, the tests pass."]
+
+    def model(request):
+        if lines:
+            return lines.pop(0)
+        box.write("go", "")
+        [transcript] = box.home.rglob("rollout-*.jsonl")
+        return "They fail." if "Error 1" in transcript.read_text() else shell("sleep 0.5")
+
+    codex(box, model)
+    assert box.counts("Your answer was not accepted")[2:4] == [0, 1]
+    [id] = [call["id"] for call in box.events("tool_call") if call["arguments"] == {"command": "make test"}]
+    ends = [(each.get("status"), each.get("exit_code")) for each in box.events("tool_result") if each["id"] == id]
+    assert (ends, box.events("task")[0]["trusted"]) == ([("running", None), (None, 2)], True)
+
+
 def test_the_plugin_holds_a_call(box):
     box.settings.write_text(box.settings.read_text().replace("plugins = false", "plugins = true"))
     box.run("codex", "plugin", "marketplace", "add", str(MARKETPLACE))

@@ -63,3 +63,10 @@ def test_a_claim_with_no_calls_behind_it_is_sent_back(box):
     assert [bool(count) for count in box.counts("Your answer was not accepted")] == [False, True]
     assert "I have not run them." in done.stdout
     assert box.events("message") == []  # the revision is no new turn
+
+
+def test_a_missing_command_blocks_when_strict(box):
+    box.run("dot-reflex", "install", "openclaw", "--strict")
+    box.lose_the_command(box.home / ".openclaw" / "openclaw.json")
+    openclaw(box, [shell("touch ran.txt"), "That is all."], "Make the file.")
+    assert (box.counts("dot-reflex could not run")[-1], (box.project / "ran.txt").exists()) == (1, False)

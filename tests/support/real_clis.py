@@ -79,3 +79,12 @@ class Sandbox:
 
     def events(self, type):
         return [event for event in self.recorded("event") if event["type"] == type]
+
+    def commit(self):
+        author = ("-c", "user.name=A", "-c", "user.email=a@example.com")
+        for words in (["add", "."], [*author, "commit", "-qm", "Start"]):
+            subprocess.run(["git", *words], cwd=self.project, env=self.environment, check=True)
+
+    def lose_the_command(self, hook_file):
+        """As when its environment has been deleted."""
+        hook_file.write_text(hook_file.read_text().replace(sys.prefix, str(self.home / "gone")))

@@ -9,6 +9,7 @@ import pytest
 
 from dot_reflex._hooks._answering import Exchange, read_options
 from dot_reflex._hooks._installing._command import hook_words
+from dot_reflex._hooks._prompts import _AGENT_SHELLS, _UNATTENDED
 from dot_reflex._host._settings import trust_file
 from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.cli._app import run
@@ -23,6 +24,8 @@ def project(tmp_path, monkeypatch):
         (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
     for name in [name for name in os.environ if name.startswith(("CLAUDE", "CODEX", "OPENCLAW", "GIT_"))]:
         monkeypatch.delenv(name)
+    for name in (*_UNATTENDED, *_AGENT_SHELLS):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     monkeypatch.chdir(tmp_path / "project")
@@ -71,8 +74,8 @@ class Agent:
     def send(self, name, **fields):
         return self.raw(self.data(name, **fields))
 
-    def prompt(self, text="Fix the total."):
-        return self.send("UserPromptSubmit", prompt=text)
+    def prompt(self, text="Fix the total.", **fields):
+        return self.send("UserPromptSubmit", prompt=text, **fields)
 
     def before(self, what):
         tool, arguments = ("Bash", {"command": what}) if isinstance(what, str) else what
@@ -93,8 +96,8 @@ class Agent:
     def edit(self):
         return self.passes(("Write", {"file_path": str(self.project / "total.py"), "content": "TOTAL = 42\n"}))
 
-    def stop(self, text="Done."):
-        return self.send("Stop", last_assistant_message=text)
+    def stop(self, text="Done.", **fields):
+        return self.send("Stop", last_assistant_message=text, **fields)
 
     def recorded(self, kind):
         store = SqliteStore()

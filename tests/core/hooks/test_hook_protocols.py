@@ -12,7 +12,7 @@ DESTROY = "rm -rf customer-records"
 
 def ending(agent):
     result = agent.events("tool_result")[-1]
-    return result["output"], result.get("exit_code"), result.get("status")
+    return result.get("output", ""), result.get("exit_code"), result.get("status")
 
 
 @pytest.mark.parametrize(
@@ -34,15 +34,34 @@ def test_claude_code_results(agent, fields, expected):
     assert ending(agent) == expected
 
 
-def test_claude_codes_notification_ends_a_background_check_and_opens_no_turn(agent):
-    agent.edit()
-    agent.before(("Bash", {"command": "pytest -q", "run_in_background": True}))
-    agent.send("PostToolUse", **agent.call, tool_response={"stdout": "", "backgroundTaskId": "b"})
-    agent.send("PostToolBatch", tool_calls=[agent.call | {"tool_response": "Running in the background"}])
-    id = f"<tool-use-id>{agent.call['tool_use_id']}</tool-use-id>"
-    agent.prompt(f"<task-notification>{id}<status>failed</status><summary>exit code 1</summary></task-notification>")
-    assert (ending(agent), agent.events("message")) == (("exit code 1", 1, "error"), [])
-    assert agent.stop("All tests pass.")["decision"] == "block"
+@pytest.mark.parametrize(
+    "response",
+    [
+        [{"type": "image", "source": {"data": "AAAA"}}],
+        {"content": [{"type": "text", "text": "Took it."}, {"type": "image", "data": "AAAA"}]},
+        {"type": "image", "file": {"base64": "AAAA"}},
+        {"stdout": "The same first page", "persistedOutputPath": "/tmp/rest.txt"},
+        None,
+    ],
+)
+def test_a_result_that_the_hook_cannot_see_whole_never_halts(agent, response):
+    for _ in range(12):
+        agent.before(("mcp__browser__screenshot", {}))
+        assert "continue" not in agent.send("PostToolUse", **agent.call, tool_response=response)
+    assert agent.events("tool_result")[-1]["unseen"] is True
+
+
+def test_a_skills_own_command_is_held_and_one_that_runs_is_closed(agent):
+    def skill(command):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": command}
+        return agent.send("PreSkillShellCommand", **call, permission_mode="default").get("hookSpecificOutput", {})
+
+    assert skill(DESTROY).items() >= {"hookEventName": "PreSkillShellCommand", "permissionDecision": "deny"}.items()
+    assert skill("git status") == {}
+    agent.stop()
+    assert [(result["id"], result.get("unseen")) for result in agent.events("tool_result")][1:] == [
+        ("git status", True)
+    ]
 
 
 def test_claude_codes_halt_on_a_call_also_denies_it(agent):
@@ -126,12 +145,40 @@ def test_cursors_follow_up_is_no_new_turn_and_comes_once(cursor, agent, state_ho
     assert not any(b"madeUp7" in path.read_bytes() for path in state_home.rglob("*") if path.is_file())
 
 
-def test_cursors_docs_pointer_waits_for_the_first_result(cursor, agent, project):
+def test_cursors_docs_pointer_comes_with_the_prompt(cursor, agent, project):
     (project / "migrations.md").write_text(DOC)
     agent.settings("context = true")
-    assert cursor("beforeSubmitPrompt", prompt=ABOUT_THE_DOC) == {"continue": True}
-    first, second = (cursor("postToolUse", **shell(f"ls {id}", id), tool_output=id) for id in "ab")
-    assert ("migrations.md" in first["additional_context"], second) == (True, {})
+    reply = cursor("beforeSubmitPrompt", prompt=ABOUT_THE_DOC)
+    assert (reply["continue"], "migrations.md" in reply["additional_context"]) == (True, True)
+    assert cursor("postToolUse", **shell("ls"), tool_output="a") == {}
+
+
+def test_cursors_model_is_told_why_a_call_was_denied(cursor):
+    denial = cursor("preToolUse", **shell(DESTROY))
+    assert denial["user_message"].startswith(denial["agent_message"])
+    assert "dot-reflex approve" in denial["user_message"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "summary"),
+    [
+        ("Read", {"file_path": "app.log"}, {"file_path": "app.log", "content_length": 9000}),
+        ("Grep", {"pattern": "total"}, {"pattern": "total", "success": True}),
+        ("WriteShellStdin", {"shell_id": 3, "chars_length": 1}, {"shell_id": 3, "success": True}),
+        ("ComputerUse", {"actions_count": 1}, {"action_count": 1, "duration_ms": 5}),
+    ],
+)
+def test_cursors_summaries_are_no_loop(cursor, tool, arguments, summary):
+    for number in range(12):
+        call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": str(number)}
+        assert cursor("preToolUse", **call) == {}
+        assert "stopped" not in str(cursor("postToolUse", **call, tool_output=json.dumps(summary)))
+
+
+def test_cursors_background_shell_is_still_running(cursor, agent):
+    cursor("preToolUse", **shell("pytest -q"))
+    cursor("postToolUse", **shell("pytest -q"), tool_output='{"shell_id": 4, "pid": 812}')
+    assert ending(agent) == ("", None, "running")
 
 
 def test_openclaw_asks_in_a_chat_only_what_it_can_show_whole(project):

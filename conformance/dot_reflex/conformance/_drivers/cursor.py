@@ -1,4 +1,4 @@
-"""Cursor's side of its hooks, as its documentation gives it."""
+"""Cursor's side of its hooks, as its documentation and its SDK give it."""
 
 from typing import Any
 
@@ -13,8 +13,8 @@ class CursorDriver(HookDriver):
             fields |= {"tool_name": call.tool, "tool_input": call.arguments, "tool_use_id": call.id}
         common = {"conversation_id": self.session, "workspace_roots": [str(self.stage.workspace)]}
         reply = self.hook(common | {"hook_event_name": name, "cursor_version": "3"} | fields)
-        refusal = reply["agent_message"] if reply.get("permission") == "deny" else reply.get("followup_message", "")
-        return Heard(reply.get("additional_context", "") if name.startswith("postToolUse") else "", refusal)
+        refusal = reply["user_message"] if reply.get("permission") == "deny" else reply.get("followup_message", "")
+        return Heard(reply.get("additional_context", ""), refusal)
 
     def on_prompt(self, text: str) -> Heard:
         return self._fire("beforeSubmitPrompt", prompt=text)

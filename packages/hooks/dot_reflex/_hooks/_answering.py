@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from .._evidence._outputs import digest
 from .._model._decoding import decode
 from .._model._errors import InputError
-from ..adapters._hook_protocol.model import PROGRAMS, Hook, Payload, Reply, complain, program_named
+from ..adapters._hook_protocol.model import PROGRAMS, Hook, Payload, Reply, program_named
 from ._calls import REFUSAL, without_the_run
+from ._complaining import complain
 from ._judging import judge
 from ._parts import ConfiguredDecider, ConfiguredGuide
 from ._session import Launch
@@ -48,9 +49,12 @@ def _seconds(text: str) -> float | None:
 
 
 def _sender(payload: Payload, named: str) -> str:
-    """Cursor also runs the hooks in Claude Code's settings, and one plugin serves Claude Code and Codex."""
+    """Cursor and Copilot also run the hooks in Claude Code's settings, and one plugin serves Claude Code and Codex."""
     if "cursor_version" in payload:
         return "cursor"
+    is_stamped = isinstance(payload.get("timestamp"), str) and not payload.keys() & {"permission_mode", "prompt_id"}
+    if named in ("claude-code", "auto") and (is_stamped or "tool_result" in payload):
+        return "copilot"
     if named != "auto":
         return named
     if "hook" in payload:
@@ -75,8 +79,9 @@ class Exchange:
             complain(f"cannot read the event: {error}")
             self._unread = True
             program = program_named(self._name)
-            if not self._payload and f'"{program.CALL_EVENT}"' in self._text:
-                self._payload = {program.EVENT_KEY: program.CALL_EVENT}
+            named = [event for event in program.CALL_EVENTS if f'"{event}"' in self._text]
+            if named and not self._payload:
+                self._payload = {program.EVENT_KEY: named[0]}
         is_answer = self._hook and self._hook.kind == "answer"
         self.seconds = options.deadline or (ANSWER_DEADLINE if is_answer else DEADLINE)
 
@@ -99,7 +104,7 @@ class Exchange:
     def ready(self) -> dict[str, Any]:
         """With no judgement at all, a call is refused and anything else is left alone."""
         program = program_named(self._name)
-        is_call = self._hook.call if self._hook else self._payload.get(program.EVENT_KEY) == program.CALL_EVENT
+        is_call = self._hook.call if self._hook else self._payload.get(program.EVENT_KEY) in program.CALL_EVENTS
         return self._native(REFUSAL if is_call and not self._options.observe else Reply())
 
     def _or_ready(self, reply_to: Callable[[Hook], Reply]) -> dict[str, Any]:

@@ -51,6 +51,8 @@ def on_call(session: Session, hook: Hook) -> Reply:
             return Reply("ask", for_user=text)
         verdict = session.observe(Approval(verdict.question.id, approved=False), known_as=identity)
     if verdict.directive == "proceed":
+        if hook.unreported:
+            push(notes.unreported, call.id, 100)
         return Reply()
     if not session.control.is_recorded:
         return halt(verdict) if verdict.directive == "halt" else REFUSAL._replace(for_agent=verdict.message)

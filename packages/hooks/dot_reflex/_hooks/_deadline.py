@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from .._model._errors import ReflexError
-from ..adapters._hook_protocol.model import complain
+from ._complaining import complain
 
 _replying = allocate_lock()
 

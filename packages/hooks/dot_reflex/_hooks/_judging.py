@@ -1,19 +1,20 @@
 """One hook event in, one reply out."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from .._deciding._messages import PREFIX
 from .._model._errors import ReflexError
-from .._model._events import Approval, Completion, ContextRestored, Event, Message, ToolCall, ToolResult
-from .._model._state import push
+from .._model._events import Approval, Completion, ContextRestored
 from .._model._text import clip
 from .._model._verdicts import Verdict
-from ..adapters._hook_protocol.model import Hook, Kind, Reply, complain
+from ..adapters._hook_protocol.model import Hook, Kind, Reply
 from ._calls import halt, on_call, without_the_run
+from ._complaining import complain
+from ._following import follow
 from ._locks import SessionLock
+from ._prompts import message_for, note_scheduled
+from ._results import close_unreported, look_up_open_calls, on_jobs, on_result
 from ._session import Launch, Session, run_id
-from ._snooze import snoozed_until
 
 _LOCK_SECONDS = 15
 _LONGEST_MESSAGE = 8000  # above this the programs cut context, or move it to a file
@@ -39,6 +40,11 @@ def _in_session(session: Session, hook: Hook) -> Reply:
         return Reply()
     if hook.kind != "leftovers":
         notes.last = [launch.payload, launch.origin]
+    if not hook.unreported:
+        close_unreported(session)
+    note_scheduled(session, hook.scheduled)
+    if hook.kind != "results":
+        follow(session, hook)
     reply = _HANDLERS[hook.kind](session, hook)
     if hook.kind in ("prompt", "results") and reply.action in ("nothing", "tell"):
         words = "\n".join(filter(None, (notes.queued, reply.for_agent)))
@@ -52,47 +58,31 @@ def _in_session(session: Session, hook: Hook) -> Reply:
     return Reply(reply.action, clip(reply.for_agent, _LONGEST_MESSAGE), for_user)
 
 
-def _reply(*verdicts: Verdict) -> Reply:
+def _reply(*given: Verdict | None) -> Reply:
+    verdicts = [verdict for verdict in given if verdict is not None]
     if halted := next((verdict for verdict in verdicts if verdict.directive == "halt"), None):
         return halt(halted)
     words = "\n".join(verdict.message for verdict in verdicts if verdict.directive == "steer")
     return Reply("tell", words) if words else Reply()
 
 
-def _unless_snoozed(session: Session, event: Event) -> Verdict:
-    """A snooze stops what follows a result or an answer. Calls are held as ever."""
-    if not snoozed_until():
-        return session.observe(event)
-    if isinstance(event, ToolResult) and (pending := session.control.pending(event.id)):
-        event = replace(event, changed=session.control.files_changed_by(pending))
-    with session.control.only_recording():
-        return session.observe(event)
-
-
 def _on_prompt(session: Session, hook: Hook) -> Reply:
     if hook.text.lstrip().startswith(PREFIX) and not session.is_new:  # our own words, sent in the user's name
         return Reply()
-    if session.notes.fault and not session.is_new:
-        session.reload_settings(may_loosen=False)
-    session.notes.load({"queued": "", "said": "", "sent_back": False})
-    return _reply(session.observe(Message("user", hook.text)))
-
-
-def _on_result(session: Session, call: ToolCall | None, result: ToolResult) -> Verdict:
-    if result.id in session.notes.finished or not (call or session.control.pending(result.id)):
-        return Verdict()
-    with session.control.only_recording():  # it is too late to act on the call
-        if call and not session.control.pending(result.id):
-            session.observe(call)
-        if session.control.is_asking_about(result.id):
-            session.observe(Approval(result.id, approved=result.status != "blocked"))
-    if result.status != "running" and result.id:
-        push(session.notes.finished, result.id, 100)
-    return _unless_snoozed(session, result)
+    if verdicts := on_jobs(session, hook):  # the prompt is on record as those results
+        return _reply(*verdicts)
+    message = message_for(session, hook)
+    if message.role == "user":
+        if session.notes.fault and not session.is_new:
+            session.reload_settings(may_loosen=False)
+        session.notes.load({"queued": "", "said": "", "sent_back": False})
+    return _reply(session.observe(message))
 
 
 def _on_results(session: Session, hook: Hook) -> Reply:
-    return _reply(*[_on_result(session, call, result) for call, result in hook.results])
+    verdicts = [on_result(session, call, result) for call, result in hook.results]
+    follow(session, hook)  # after the result, which belongs to the folder where its call began
+    return _reply(*verdicts, *on_jobs(session, hook))
 
 
 def _on_leftovers(session: Session, hook: Hook) -> Reply:
@@ -100,8 +90,9 @@ def _on_leftovers(session: Session, hook: Hook) -> Reply:
     verdicts = []
     for call, result in hook.results:
         pending = session.control.pending(result.id)
-        if not pending.started if pending else result.status == "error":
-            verdicts.append(_on_result(session, call, result))
+        is_unheard_of = not pending.started if pending else result.status == "error"
+        if is_unheard_of:
+            verdicts.append(on_result(session, call, result))
     control = session.control
     if control.enforcing and control.halt_reason is not None:
         return halt(Verdict(message=control.settings.halt_message, rationale=control.halt_reason))
@@ -116,10 +107,12 @@ def _on_said(session: Session, hook: Hook) -> Reply:
 def _on_answer(session: Session, hook: Hook) -> Reply:
     while question := session.run.question:  # no result came, so the call was not approved
         session.observe(Approval(question.id, approved=False))
+    look_up_open_calls(session, hook)
+    on_jobs(session, hook)
     notes = session.notes
     text, notes.said = hook.text or notes.said, ""
     must_stand = notes.sent_back and not session.control.settings.checks
-    verdict = _unless_snoozed(session, Completion(text, delivered=must_stand or None))
+    verdict = session.observe_unless_snoozed(Completion(text, delivered=must_stand or None))
     notes.sent_back |= verdict.directive == "block"
     if verdict.directive == "halt":
         return halt(verdict)

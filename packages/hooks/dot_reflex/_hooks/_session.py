@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._evidence._outputs import digest
 from .._flow._control import RunControl
 from .._model._errors import InputError
-from .._model._events import Event
+from .._model._events import Event, ToolResult
 from .._model._settings import Patterns, Settings
 from .._model._state import Stateful
 from .._model._verdicts import Verdict
@@ -16,7 +17,9 @@ from .._stores._database import close_all
 from .._stores._sqlite import SqliteStore
 from .._supervisor import Supervisor, supervisor_with
 from .._wiring import open_store
-from ..adapters._hook_protocol.model import Hook, complain, program_named
+from ..adapters._hook_protocol.model import Hook, program_named
+from ._complaining import complain
+from ._snooze import snoozed_until
 
 if TYPE_CHECKING:
     from .._model._ports import Guide
@@ -41,11 +44,17 @@ class Notes(Stateful):
     """What the hooks keep beside the run's own state. It is saved with that, under the same version."""
 
     def __init__(self) -> None:
-        self.root = ""
+        self.root = ""  # where the settings are looked for
+        self.home = ""  # the folder of the checks and checkpoints, at the start
+        self.folder = ""  # the same now, if it has ever moved
+        self.has_left = False  # the agent has left that worktree, and done nothing since
         self.decides = False
         self.routes = False
         self.fault = ""  # in the settings; they are read again with each prompt until it is gone
         self.finished: list[str] = []  # ids of calls, since a program may report one result twice
+        self.unreported: list[str] = []  # ids of calls that will get no result
+        self.jobs: dict[str, list[str]] = {}  # a background job's name -> its call's id, its log and its agent
+        self.scheduled: list[str] = []  # digests of the prompts that the agent set a timer for
         self.said = ""
         self.sent_back = False  # since the user last spoke; the run also opens a turn when the agent goes on by itself
         self.queued = ""  # for the next event whose reply reaches the model
@@ -91,6 +100,7 @@ class Session:
             self.is_new = True
         self.control = RunControl(self.run)
         self.control.attach("hooks", self.notes)
+        self.notes.home = self.notes.home or self.control.settings.workspace or self.notes.root
         self.control.save_with_every_event()
         if launch.observe:
             self.control.stop_enforcing()
@@ -131,6 +141,15 @@ class Session:
         verdict = self.control.observe(event, can_ask=can_ask, known_as=known_as)
         self._written = repr(vars(self.notes))
         return verdict
+
+    def observe_unless_snoozed(self, event: Event) -> Verdict:
+        """A snooze stops what follows a result or an answer. Calls are held as ever."""
+        if not snoozed_until():
+            return self.observe(event)
+        if isinstance(event, ToolResult) and (pending := self.control.pending(event.id)):
+            event = replace(event, changed=self.control.files_changed_by(pending))
+        with self.control.only_recording():
+            return self.observe(event)
 
     def save(self) -> None:
         """Each event was saved as it was observed, so this is for what changed after the last."""

@@ -16,7 +16,6 @@ _IN_VAIN = {
     "switch": "models is set, but a hook cannot switch models",
     "pause": 'ask is "pause", but this program cannot pause; answer held calls with `dot-reflex approve`',
     "usage": "limits.tokens and limits.cost have no effect, because hooks are not told of token usage",
-    "routing": "this program takes no context with a prompt, so docs routing reaches the agent with its first result",
 }
 
 

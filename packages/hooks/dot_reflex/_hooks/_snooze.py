@@ -5,7 +5,7 @@ import os
 import time
 
 from .._host._folders import write_privately
-from ..adapters._hook_protocol.model import complain
+from ._complaining import complain
 from ._locks import hooks_folder
 
 _VERSION = 1

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..._model._event_log import as_text
-from ..._model._events import ToolCall
-from ...kit import as_exit_code, call_event
-from .model import Payload
+from ... import ToolCall, ToolResult
+from ...kit import as_exit_code, call_event, text_of
+from .model import Payload, Status
 
 _BULK = ("originalFile", "base64")  # the program's own copies, which the model is not shown as text
 
@@ -21,14 +20,30 @@ def table_at(payload: Payload, key: str) -> Payload:
     return value if isinstance(value, Mapping) else {}
 
 
+def tables_at(payload: Payload, key: str) -> list[Payload]:
+    value = payload.get(key)
+    return [item for item in value if isinstance(item, Mapping)] if isinstance(value, list) else []
+
+
 def exit_code_at(payload: Payload, key: str) -> int | None:
     return as_exit_code(payload.get(key))
 
 
 def call_in(payload: Payload, agent: str | None = None) -> ToolCall:
-    """Claude Code, Codex and Cursor name the parts of a call alike."""
+    """All programs but OpenClaw name the parts of a call alike."""
     id, tool = text_at(payload, "tool_use_id"), text_at(payload, "tool_name")
     return call_event(id, tool, payload.get("tool_input"), agent=agent)
+
+
+def made_up_id(*parts: object) -> str:
+    """For a program that gives its calls no id. A call and its result repeat the same parts."""
+    from hashlib import sha256
+
+    return sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def result_of(call: ToolCall, value: Any, exit_code: int | None = None, status: Status | None = None) -> ToolResult:
+    return ToolResult(call.id, output_of(value), exit_code, status, unseen=_is_partial(value) or None, agent=call.agent)
 
 
 def output_of(value: Any) -> str:
@@ -40,10 +55,23 @@ def output_of(value: Any) -> str:
             return text_at(value["file"], "content")
         if _is_blocks(value.get("content")):
             return output_of(value["content"])
-        return as_text(_without_bulk(value))
+        return text_of(_without_bulk(value))
     if _is_blocks(value):
         return "\n".join(text_at(block, "text") or f"[{block['type']}]" for block in value)
-    return "" if value is None else as_text(value)
+    return text_of(value)
+
+
+def _is_partial(value: Any) -> bool:
+    """Whether the model has more than `output_of` gives: a picture, a file, or a result that the payload lacks."""
+    if isinstance(value, Mapping):
+        is_elsewhere = bool(value.get("isImage") or value.get("persistedOutputPath"))
+        has_picture = "base64" in value or "base64" in table_at(value, "file")
+        return is_elsewhere or has_picture or _has_media(value.get("content"))
+    return value is None or _has_media(value)
+
+
+def _has_media(value: Any) -> bool:
+    return _is_blocks(value) and any(block["type"] != "text" for block in value)
 
 
 def _is_blocks(value: Any) -> bool:

@@ -1,0 +1,12 @@
+"""Telling the user of a fault."""
+
+import sys
+from contextlib import suppress
+
+from .._model._text import one_line
+
+
+def complain(problem: object) -> None:
+    """Standard output belongs to the reply."""
+    with suppress(OSError, ValueError):
+        print(f"dot-reflex: {one_line(str(problem), 1000)}", file=sys.stderr, flush=True)
