@@ -152,7 +152,7 @@ class History(RuleBasedStateMachine):
         if undo_at_once:
             self.undo(len(self.undos) - 1)
             now = files(self.root)
-            assert {path for path, _ in before.items() ^ now.items()} <= moved
+            assert {path for path, _ in before.items() ^ now.items()} <= moved, restored
             assert set(before.values()) <= set(now.values())
 
     def nothing_unheld_is_lost(self, before, after):

@@ -81,7 +81,8 @@ def _sparing_strays(work: Session, found: Found, plan: Plan, then: Inventory, wa
     # What the checkpoint holds after all can be written from it, so a doubtful copy need not be spared.
     held = work.shelf.entries(plan.target)
     departures = [each for each in departures if each.holder or each.path not in held]
-    deleted = {path for path, (_, new) in plan.changes.items() if new is None}
+    is_undo = found.saved.paths is not None  # which deletes only what a restore wrote
+    deleted = {path for path, (_, new) in plan.changes.items() if new is None and not is_undo}
     seen_by_run = {holder: stray for holder, stray in found.state.home.strays.items() if stray.origin not in held}
     strays = {
         holder: stray._replace(certain=False, by_agent=False)
