@@ -38,6 +38,12 @@ LINES = {
     "key headers": "-----BEGIN PRIVATE KEY----- ",
     "commands": "mysql curl ",
     "secrets": "password=hunter2 ",
+    "defaults": 'get("API_KEY", default=`',
+    "flags": "secret set zip -P --value ",
+    "pipes": "echo \"'|",
+    "odd urls": "://a:b/c'd/e'f/",
+    "escapes": "pass\x1b[1mword\x1b[",
+    "fields": "fill('password' [ref=1] ",
 }
 
 

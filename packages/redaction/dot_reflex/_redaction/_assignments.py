@@ -4,17 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ._names import CUES, VARIANTS, Sensitivity, is_secret_literal, sensitivity
+from ._names import CUES, NAME_ENDING, Sensitivity, is_secret_literal, name_ending_at, sensitivity
 from ._spans import Span, compiled, looks_random
 
 _LOOK = 200  # judging a bounded look first keeps a long line of rejected values linear
-_NAME_ENDING = rf"(?:words?|wd|phrase|code|s|orization|_base)?+(?:[_-]?(?:{'|'.join(VARIANTS)}))?+[_\d]{{0,3}}+"
-_QUOTE = r"""(?:\\{0,3}["'])?"""
-_SEPARATOR = (
-    rf"{_QUOTE}(?:,|\n|\\n)\s{{0,40}}+{_QUOTE}value{_QUOTE}: ?"  # name: X, value: Y
-    rf"|{_QUOTE}\]?[ \t]{{0,40}}+(?:: ?str ?=|:=|=>|=(?![=~])|:(?!:))[ \t]{{0,40}}+"
-    r"|>| is:? | "
-)
+_SEPARATOR = r"""(?x:
+    QUOTE? (?:,|\n|\\n) \s{0,40}+ QUOTE? value QUOTE? :[ ]?  # name: X, value: Y
+  | QUOTE? \]? [ \t]{0,40}+ (?: :[ ]?str[ ]?= | := | => | \?= | =(?![=~]) | :(?!:) ) [ \t]{0,40}+
+  | > | [ ]is:?[ ] | [ ] )"""
 _QUOTED = {
     '"': r'(?:[^"\\\n]|\\.)*+',
     "'": r"(?:[^'\\\n]|\\.)*+",
@@ -23,7 +20,11 @@ _QUOTED = {
 # It ends where the next shell command starts, so that a person who approves the line still sees that command.
 _BARE = r"""(?!&&|\|\||[;|&][a-z]+ )(?:[^\s"'`\\]|\\(?![nrt"']))"""
 _CLOSERS = ",;)}].:"
-_EXPRESSION = r"[A-Za-z_][\w.]*+(?:[(\[]|::|->|\?\.|<[A-Z])|[A-Za-z_]{1,20}\d?(?:\.[A-Za-z_]\w{0,30})++!?$|[(\[{<|&*-]"
+_EXPRESSION = r"""(?x)
+    [A-Za-z_][\w.]*+ (?: [(\[] | :: | -> | \?\. | <[A-Z] )  # a call, an index or a path
+  | [A-Za-z_]{1,20}\d? (?: \.[A-Za-z_]\w{0,30} )++ !?$     # an attribute
+  | [(\[{<|&*-]
+"""
 
 
 class _Name(NamedTuple):
@@ -37,7 +38,7 @@ def assigned(text: str, lower: str) -> Iterator[Span]:
     for cue in CUES:
         if cue in lower:
             done = 0
-            for match in compiled(rf"{cue}{_NAME_ENDING}({_SEPARATOR})").finditer(lower):
+            for match in compiled(rf"{cue}{NAME_ENDING}({_SEPARATOR})").finditer(lower):
                 name = _name_before(text, match) if match.start() >= done else None
                 if name and (span := _value(text, match.end(), name)):
                     done = span[1]
@@ -46,11 +47,11 @@ def assigned(text: str, lower: str) -> Iterator[Span]:
 
 def _name_before(text: str, match: re.Match[str]) -> _Name | None:
     separator = match[1]
-    before = text[max(match.start(1) - 64, 0) : match.start(1)]
-    name = compiled(r"[^A-Za-z0-9_-]").split(before[::-1], 1)[0][::-1]
-    lead = before[-len(name) - 1 : -len(name)]
-    if lead == "\\":
-        name = name[1:]
+    name = name_ending_at(text, match.start(1))
+    start = match.start(1) - len(name)
+    lead = text[start - 1 : start]
+    if lead == "{" and text.endswith("${", 0, start) and separator.startswith(":"):  # a default, not an assignment
+        return None
     if separator == " " and (not name.startswith("--") or name.startswith("--no-")):
         return None
     if "=" not in separator and (lead == "/" or name in ("PASS", "Pass")):  # a file in a message, or a test's result
@@ -63,7 +64,7 @@ def _value(text: str, start: int, name: _Name) -> tuple[int, int] | None:
     if name.separator == ">":
         element = compiled(r"[^<\n]*+(?=</)").match(text, start) if name.lead == "<" else None
         return element.span() if element and is_secret_literal(name.level, name.text, element[0]) else None
-    if opening := compiled(r"""[bru]?(\\"|"|')""").match(text, start):
+    if opening := compiled(r"""[bruLN@]?(\\"|"|')""").match(text, start):
         start, pattern = opening.end(), _QUOTED[opening[1]]
         # In `input("Password: ")` the quote closes a string.
         closes = opening[1] not in name.separator and not text[start : start + 1].strip(" \r\n,;)]}")

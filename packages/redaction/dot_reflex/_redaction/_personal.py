@@ -40,15 +40,15 @@ def _local_part(before: str) -> str:
     lead = before[: len(before) - len(name)]
     if lead.endswith("\\") and name.startswith(("n", "r", "t")):
         name = name[1:]
-    elif "\x1b[" in lead[-12:] and lead.endswith(("[", ";")):
-        name = compiled(r"^\d*m").sub("", name)
     return compiled(r"^(?:[bfru]?'|[.%+-])+").sub("", name)
 
 
 def _is_something_else(lead: str, name: str, domain: str, after: str) -> bool:
     return bool(
         name == "git"
-        or compiled(r"""://[^\s/?"']*$""").search(lead)  # the user or the password of a URL
+        or compiled(r"""://(?:[^\s/?"']*|[^\s/:]*:(?!\d+/)[^\s"]*)$""").search(
+            lead
+        )  # the user or the password of a URL
         or domain.rpartition(".")[2] in _NOT_DOMAINS
         or compiled(r"v?\d+\.\d|(?:self|np|torch)\.").match(domain)  # a version, or a product of matrices
         or compiled(r"\(|_|:(?:[/~]|[\w.-]+(?:/|\.git))").match(after)  # a call, or a remote path

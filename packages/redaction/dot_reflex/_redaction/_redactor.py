@@ -9,14 +9,19 @@ from typing import Any
 from .._model._errors import InputError
 from .._model._jsonable import jsonable
 from ._assignments import assigned
+from ._commands import commanded
+from ._declarations import declared
+from ._escapes import as_it_shows, has_escapes, without_escapes
+from ._forms import TYPED_KEYS, Forms, entered
 from ._names import is_secret_literal, sensitivity
 from ._personal import cards, emails, is_card
-from ._places import placed
-from ._shapes import BASE64_PREFIXES, SHORTEST_RUN, private_keys, tokens
+from ._places import in_secret_manifests, placed
+from ._shapes import BASE64_PREFIXES, SHORTEST_RUN, encoded_keys, private_keys, tokens
 from ._spans import MASK, Span, compiled
 
 _PLACEHOLDER = r"\[(?:secret|email|card):[0-9a-f]{6}\]"
 _MAX_PASSES = 8
+_ARGUMENT_LISTS = ("command", "cmd", "args", "argv")
 _SHORT = 48  # keys, tool names and ids come again and again
 _LETTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 # Translating the text to an outline takes a nanosecond a character, and spares most texts every pattern.
@@ -37,6 +42,7 @@ class Redactor:
         self._environment_size = -1
         self._environment: list[str] = []
         self._clean: set[str] = set()
+        self._forms = Forms()
 
     def text(self, text: str) -> str:
         self._follow_environment()
@@ -56,12 +62,10 @@ class Redactor:
 
     def _walk(self, value: Any, name: str) -> Any:
         if type(value) is dict:
-            label = value.get("name") or value.get("key") if "value" in value else None  # {"name": ..., "value": ...}
-            copy = {}
-            for key, item in value.items():
-                copy[self._redacted(key)] = self._walk(item, label if key == "value" and type(label) is str else key)
-            return copy
+            return self._walk_table(value)
         if type(value) is list:
+            if name in _ARGUMENT_LISTS and all(type(item) is str for item in value):
+                value = self._as_one_command(value)
             items, flag = [], None
             for item in value:
                 items.append(self._walk(item, flag or name))
@@ -69,6 +73,7 @@ class Redactor:
             return items
         level = sensitivity(name) if len(name) < 100 else None
         if type(value) is str:
+            self._forms.read_page(value)
             if level:
                 return self._under_name(value, name)
             return self._redacted(value)
@@ -78,6 +83,24 @@ class Redactor:
             if level == "sure":
                 return self._placeholder("secret", str(value))
         return value
+
+    def _walk_table(self, table: dict[str, Any]) -> dict[str, Any]:
+        names = {}  # the name that a key's value goes by, where another key gives it
+        if not TYPED_KEYS.isdisjoint(table):
+            label = table.get("name") or table.get("key")
+            if type(label) is str:
+                names["value"] = label
+            if typed := self._forms.typed_into_a_password_field(table):
+                names |= dict.fromkeys(typed, "password")
+                self._clean = set()
+        return {self._redacted(key): self._walk(item, names.get(key, key)) for key, item in table.items()}
+
+    def _as_one_command(self, words: list[str]) -> list[str]:
+        """A word may be a secret only because of the words before it."""
+        if not 2 < len(words) < 100 or any(len(word) > 5000 or compiled(r"[\s\"']").search(word) for word in words):
+            return words
+        redacted = self._redacted(" ".join(words)).split(" ")
+        return redacted if len(redacted) == len(words) else words
 
     def _under_name(self, value: str, name: str) -> str:
         scheme = compiled(r"(?i)(?:bearer|basic|token) +(?=\S)|").match(value)
@@ -106,6 +129,13 @@ class Redactor:
         return text
 
     def _spans(self, text: str) -> Iterator[Span]:
+        if has_escapes(text):
+            yield from tokens(text)  # without its colour, a token may run into the word before it
+            yield from as_it_shows(text, self._plain_spans)
+        else:
+            yield from self._plain_spans(text)
+
+    def _plain_spans(self, text: str) -> Iterator[Span]:
         for pattern in self._patterns:
             yield from ((*match.span(), "secret") for match in pattern.finditer(text) if match[0])
         for secret in self._environment:
@@ -116,9 +146,15 @@ class Redactor:
         narrow = text.encode("ascii", "replace")  # one byte a character, so that positions carry over
         lower = narrow.lower().decode()
         yield from assigned(text, lower)
+        yield from declared(text, lower)
         yield from placed(text, lower)
+        yield from commanded(text)
+        yield from entered(text, lower)
+        yield from self._forms.echoes(text)
+        yield from in_secret_manifests(text)
         if _LONG_RUN in narrow.translate(_RUNS) or any(prefix in text for prefix in BASE64_PREFIXES):
             yield from tokens(text)
+            yield from encoded_keys(text)
         if "PRIVATE KEY" in text:
             yield from private_keys(text)
         if b"0000" in (outline := narrow.translate(_DIGITS)):
@@ -141,7 +177,7 @@ class Redactor:
         pieces: list[str] = []
         done = 0
         for start, end, kind in merged:
-            pieces += text[done:start], self._placeholder(kind, text[start:end])
+            pieces += text[done:start], self._placeholder(kind, without_escapes(text[start:end]))
             done = end
         return "".join(pieces) + text[done:]
 

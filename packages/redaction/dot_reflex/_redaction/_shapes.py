@@ -1,5 +1,6 @@
 """Secrets that are known by their shape."""
 
+from binascii import a2b_base64
 from collections.abc import Iterator
 
 from ._spans import Span, compiled, looks_random
@@ -29,6 +30,20 @@ SHORTEST_RUN = 14  # every token but a base64 one has this many letters, digits,
 
 _KEY_LABEL = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_LINE = r"[A-Za-z0-9+/=]{16,}+"
+
+# How a private key starts when it is given without its PEM lines, or with them and encoded once more.
+_ENCODED_KEY = r"""(?x)
+    (?: MII[A-Za-z0-9+/]{3}IBA(?:DAN|AK) | MHcCAQEE | MIGHAgEAMBMG | MC4CAQAwBQYDK2V  # PKCS 8 and 1, EC, Ed25519
+      | b3BlbnNzaC1rZXktdjE | LS0tLS1CRUdJTi )                                      # OpenSSH, PEM
+    [A-Za-z0-9+/]{24,}+ (?: \r?\n [ ]{0,40} [A-Za-z0-9+/]{40,}+ )*+ (?: \r?\n [ ]{0,40} [A-Za-z0-9+/]++ (?==) )? =*
+"""
+
+
+def encoded_keys(text: str) -> Iterator[Span]:
+    if any(start in text for start in ("MII", "MHcC", "MIGH", "MC4C", "b3Bl", "LS0t")):
+        for match in compiled(_ENCODED_KEY).finditer(text):
+            if not match[0].startswith("LS0t") or b"PRIVATE" in a2b_base64(match[0][:36]):
+                yield *match.span(), "secret"
 
 
 def tokens(text: str) -> Iterator[Span]:
