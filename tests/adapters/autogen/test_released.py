@@ -1,0 +1,10 @@
+import pytest
+from frozen_pauses import check_resumes, frozen
+
+from dot_reflex.conformance._drivers.autogen import AutoGenDriver
+
+
+@pytest.mark.parametrize("approved", [True, False])
+@pytest.mark.parametrize("path", frozen("autogen"), ids=lambda path: path.stem)
+def test_a_pause_that_the_release_wrote_resumes(path, approved, tmp_path, state_home):
+    check_resumes(AutoGenDriver, path, approved, tmp_path, state_home)

@@ -1,0 +1,10 @@
+import pytest
+from frozen_pauses import check_resumes, frozen
+
+from dot_reflex.conformance._drivers.google_adk import GoogleAdkDriver
+
+
+@pytest.mark.parametrize("approved", [True, False])
+@pytest.mark.parametrize("path", frozen("google_adk"), ids=lambda path: path.stem)
+def test_a_pause_that_the_release_wrote_resumes(path, approved, tmp_path, state_home):
+    check_resumes(GoogleAdkDriver, path, approved, tmp_path, state_home)

@@ -1,0 +1,10 @@
+import pytest
+
+from dot_reflex.conformance._drivers.openai_agents import OpenAIAgentsDriver
+from frozen_pauses import check_resumes, frozen
+
+
+@pytest.mark.parametrize("approved", [True, False])
+@pytest.mark.parametrize("path", frozen("openai_agents"), ids=lambda path: path.stem)
+def test_a_pause_that_the_release_wrote_resumes(path, approved, tmp_path, state_home):
+    check_resumes(OpenAIAgentsDriver, path, approved, tmp_path, state_home)
