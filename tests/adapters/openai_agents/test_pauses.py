@@ -1,7 +1,7 @@
 """The SDK's own interruptions, carrying the supervisor's questions."""
 
 import pytest
-from agents import RunConfig, RunState, ToolExecutionConfig, function_tool
+from agents import RunConfig, RunState, SQLiteSession, ToolExecutionConfig, function_tool
 from pydantic import BaseModel
 
 from dot_reflex import Supervisor
@@ -146,3 +146,44 @@ def test_a_pause_on_a_result_in_a_conversation_at_the_provider_loses_no_result(l
     body = lab.last_request.body
     assert body["previous_response_id"] == "resp_3"
     assert [item["call_id"] for item in body["input"] if "call_id" in item] == ["call_3_0"]
+
+
+def reloaded(lab, agent, state):
+    return lab.wait(RunState.from_string(agent, state))
+
+
+@pytest.mark.parametrize("always", [False, True])
+def test_an_approved_state_that_is_resumed_twice_runs_its_call_once(lab, stream, always):
+    agent = pausing(lab.agent())
+    paused = lab.run(agent, script=[lab.destroy, "Gone.", "I could not."], stream=stream)
+    saved = answered(paused, always_approve=always).to_string()
+    for _ in range(2):
+        lab.run(agent, reloaded(lab, agent, saved), stream=stream)
+    assert lab.ran == DESTROYED
+    assert "lapsed" in lab.last_request.text
+
+
+def test_an_approval_lapses_when_the_history_goes_on_without_it(lab):
+    agent = pausing(lab.agent())
+    paused = lab.run(agent, script=[lab.destroy, "I will leave them.", "I could not."])
+    lab.run(agent, [*paused.to_input_list(), {"role": "user", "content": "Wait, keep those."}])
+    lab.run(agent, answered(paused))
+    assert lab.ran == []
+
+
+@pytest.mark.parametrize("spoke", [True, False])
+def test_an_approval_lapses_when_another_process_has_added_to_the_session(lab, spoke):
+    agent, session = pausing(lab.agent()), SQLiteSession("chat")
+    paused = lab.run(agent, script=[lab.destroy, "That is all.", "That is all."], session=session)
+    if spoke:
+        lab.run(pausing(lab.agent()), "Wait, keep those.", session=session)
+    lab.run(agent, answered(paused), session=session)
+    assert lab.ran == ([] if spoke else DESTROYED)
+
+
+def test_an_approval_lapses_when_input_is_added_to_the_state(lab):
+    agent = pausing(lab.agent())
+    state = answered(lab.run(agent, script=[lab.destroy, "I will leave them."]))
+    state.add_input("Wait, keep those.")
+    result = lab.run(agent, state)
+    assert (lab.ran, lab.events(run_of(result), "message")[-1]["text"]) == ([], "Wait, keep those.")

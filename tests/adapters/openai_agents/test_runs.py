@@ -26,7 +26,7 @@ from agents import (
 from agents.run import AgentRunner, get_default_agent_runner, set_default_agent_runner
 
 from dot_reflex import InputError, ReflexError, Supervisor
-from dot_reflex.adapters.openai_agents import _private, run_of, supervise
+from dot_reflex.adapters.openai_agents import run_of, supervise
 from dot_reflex.conformance import Call, Say
 
 ROOT = Path(__file__).parents[3]
@@ -151,13 +151,6 @@ def test_a_runner_that_the_user_installed_still_gets_every_run(lab):
     assert (Counting.runs, lab.ran) == (2, [])
 
 
-def test_a_missing_private_attribute_fails_at_supervise(lab, monkeypatch):
-    monkeypatch.delattr("agents.util._approvals.evaluate_function_tool_approval")
-    _private.check.cache_clear()
-    with pytest.raises(ReflexError, match="evaluate_function_tool_approval"):
-        supervise(lab.agent())
-
-
 @pytest.mark.parametrize("arguments", [("an agent",), (Agent(name="a"), "a supervisor")])
 def test_wrong_arguments_get_one_line(arguments):
     with pytest.raises(InputError, match="not str"):
@@ -165,7 +158,7 @@ def test_wrong_arguments_get_one_line(arguments):
 
 
 def test_an_alternate_of_the_wrong_type_is_refused_before_any_run(lab):
-    with pytest.raises(InputError, match=r"a name or an agents\.Model, not object"):
+    with pytest.raises(InputError, match=r"a name or a Model, not object"):
         supervise(lab.agent(), Supervisor(models=[object()]))
 
 
@@ -261,10 +254,10 @@ def test_a_store_that_cannot_be_written_does_not_end_a_healthy_run(lab, state_ho
 def test_supervising_for_each_request_keeps_nothing_alive(lab):
     agent = lab.agent()
     supervised = supervise(agent)
-    relays = weakref.ref(supervised.dot_reflex_cast.relays)
+    adapter = weakref.ref(supervised.dot_reflex_copies)
     del supervised
     gc.collect()
-    assert relays() is None
+    assert adapter() is None
 
 
 def test_the_example(lab, tmp_path):

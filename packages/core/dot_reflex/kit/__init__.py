@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from .._model._text import one_line, plain
     from ._adapter import Adapter
     from ._conversation import CALLER, LAPSED, UNJUDGED, Conversation
-    from ._flows import blocking, either, off_loop, resolved
+    from ._flows import blocking, either, off_loop, resolved, setting
     from ._framework import check_type, find, mixed, needs_extra, probe, unmixed, warn
     from ._model_call import ModelCall
     from ._remembering import Links, Recent, checked
@@ -42,6 +42,7 @@ __all__ = [
     "read_back",
     "resolved",
     "result_event",
+    "setting",
     "text_of",
     "unmixed",
     "warn",
@@ -52,7 +53,7 @@ _HOMES = {
     ".._model._text": "one_line plain",
     "._adapter": "Adapter",
     "._conversation": "CALLER LAPSED UNJUDGED Conversation",
-    "._flows": "blocking either off_loop resolved",
+    "._flows": "blocking either off_loop resolved setting",
     "._framework": "check_type find mixed needs_extra probe unmixed warn",
     "._model_call": "ModelCall",
     "._remembering": "Links Recent checked",

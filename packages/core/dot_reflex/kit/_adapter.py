@@ -67,7 +67,7 @@ class Adapter:
 
     async def close(self, conversation: Conversation) -> None:
         """Call whenever the framework hands control back: on an answer, a pause or an exception."""
-        run = conversation.run
+        run, conversation.unsaved = conversation.run, False
         with self._lock:
             self._closing[run.id] = conversation
             self._open.pop(run.id, None)
@@ -76,6 +76,7 @@ class Adapter:
 
     async def save(self, conversation: Conversation) -> None:
         """Store a run in mid-turn. It still counts as at work in the workspace."""
+        conversation.unsaved = False
         await off_loop(partial(self._store, conversation.run, ends=False))
 
     def run(self, run_id: str) -> Run:

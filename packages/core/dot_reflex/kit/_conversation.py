@@ -2,8 +2,8 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -24,7 +24,7 @@ from .. import (
 )
 from .._deciding._messages import NOT_RECORDED, PREFIX
 from .._model._events import request_in
-from ._flows import either
+from ._flows import either, setting
 from ._framework import warn
 from ._translating import text_of
 
@@ -43,6 +43,7 @@ class Conversation:
         saved = snapshot or {}
         self.run = run
         self.halt: str | None = saved.get("halt")  # once set, show this to the end user and ask the model nothing
+        self.unsaved = True
         self._steers: list[str] = list(saved.get("steers", ()))
         self._woven: list[_Woven] = [(place, mark, entry) for place, mark, entry in saved.get("woven", ())]
         self._refused: set[str] = set()
@@ -121,14 +122,9 @@ class Conversation:
         verdict = await self.observe(ModelError(text_of(error), agent=agent))
         return verdict.directive == "switch" or self.must_stop
 
-    @contextmanager
-    def calling(self) -> Iterator[None]:
+    def calling(self) -> AbstractContextManager[None]:
         """Put around a tool, so that a supervised agent that it starts gets a child of this run."""
-        token = CALLER.set(self.run.id)
-        try:
-            yield
-        finally:
-            CALLER.reset(token)
+        return setting(CALLER, self.run.id)
 
     def spend(self, input_tokens: int | None, output_tokens: int | None, cost: float | None = None) -> None:
         """Count one model response. It goes out with the next event."""
@@ -168,6 +164,7 @@ class Conversation:
     def _note(self, event: Event | None, verdict: Verdict, preview: bool = False) -> ToolResult | None:
         """Keep what the verdict leaves for later. Gives the result to report for a call that may not run."""
         with self._lock:
+            self.unsaved = True
             if verdict.directive == "halt":
                 self.halt = verdict.message
             if isinstance(event, ToolCall):

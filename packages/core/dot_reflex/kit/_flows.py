@@ -1,6 +1,7 @@
 """One flow for sync and async code. It is written as a coroutine, and `blocking` runs it with no event loop."""
 
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -12,15 +13,12 @@ _IS_BLOCKING = ContextVar("dot_reflex_is_blocking", default=False)
 
 def blocking(flow: Coroutine[Any, Any, _T]) -> _T:
     """Run a flow on this thread. It may await only the kit's own methods and `either`."""
-    token = _IS_BLOCKING.set(True)
-    try:
-        flow.send(None)
-    except StopIteration as end:
-        result: _T = end.value
-        return result
-    finally:
-        flow.close()
-        _IS_BLOCKING.reset(token)
+    with setting(_IS_BLOCKING, True), closing(flow):
+        try:
+            flow.send(None)
+        except StopIteration as end:
+            result: _T = end.value
+            return result
     raise ReflexError("a blocking flow awaited something that needs an event loop; wrap that call in either()")
 
 
@@ -28,11 +26,8 @@ async def either(call: Callable[..., Any], acall: Callable[..., Any], /, *argume
     """`call` under `blocking`, and otherwise `await acall`."""
     if not _IS_BLOCKING.get():
         return await acall(*arguments, **options)
-    token = _IS_BLOCKING.set(False)  # what it calls may start an event loop, with flows of its own
-    try:
+    with setting(_IS_BLOCKING, False):  # what it calls may start an event loop, with flows of its own
         return call(*arguments, **options)
-    finally:
-        _IS_BLOCKING.reset(token)
 
 
 async def off_loop(call: Callable[[], _T]) -> _T:
@@ -45,6 +40,16 @@ async def off_loop(call: Callable[[], _T]) -> _T:
 
     result: _T = await either(call, in_thread)
     return result
+
+
+@contextmanager
+def setting(variable: ContextVar[_T], value: _T) -> Iterator[None]:
+    """Give a context variable a value for one block."""
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
 
 
 async def resolved(value: Awaitable[_T] | _T) -> _T:

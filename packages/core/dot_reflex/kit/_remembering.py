@@ -39,15 +39,16 @@ class Links(Generic[_Value]):
     """A table by identity, for objects that can be neither hashed nor added to. An entry ends with its object."""
 
     def __init__(self) -> None:
-        self._items: dict[int, _Value] = {}
+        self._items: dict[int, tuple[weakref.ref[object], _Value]] = {}
 
     def get(self, thing: object) -> _Value | None:
-        return self._items.get(id(thing))
+        found = self._items.get(id(thing))
+        return found[1] if found else None
 
     def put(self, thing: object, value: _Value) -> None:
+        key = id(thing)
         with suppress(TypeError):  # a plain value, whose end cannot be seen
-            weakref.finalize(thing, self._items.pop, id(thing), None).atexit = False
-            self._items[id(thing)] = value
+            self._items[key] = weakref.ref(thing, lambda _: self._items.pop(key, None)), value
 
 
 def checked(saved: object, keys: Collection[str] = ()) -> Any:

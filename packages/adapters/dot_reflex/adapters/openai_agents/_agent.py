@@ -1,58 +1,48 @@
 """Supervised copies of agents. The originals are never changed."""
 
 import copy
-import weakref
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from agents import (
-    Agent,
-    FunctionTool,
-    FunctionToolResult,
-    Handoff,
-    Model,
-    RunContextWrapper,
-    Tool,
-    ToolsToFinalOutputResult,
-)
+import agents
+from agents import Agent, FunctionTool, FunctionToolResult, Handoff, RunContextWrapper, Tool, ToolsToFinalOutputResult
 
-from ..._model._errors import ReflexError
-from ..._model._events import Completion
-from .._shared.events import result_event
-from .._shared.relays import Relays
+from ... import ReflexError, Supervisor
+from ...kit import Links, field, resolved, text_of, unmixed
 from . import _items, _native_tools, _private, _tools
 from ._chats import Chats
+from ._invocation import BY_CONTEXT, CURRENT, Invocation, under_way
 from ._model import wrapped
-from ._timeouts import taken_over
-from ._turn import CURRENT, open_turn
+from ._model_call import without_timeout
 
 _NOT_FINAL = ToolsToFinalOutputResult(is_final_output=False)
 
 
-class Cast:
-    """The agents of one `supervise()` call, and what their runs share."""
+class Copies(Chats):
+    """The agents of one `supervise()` call."""
 
-    def __init__(self, relays: Relays) -> None:
-        self.relays, self.chats = relays, Chats()
-        self._copies: dict[int, tuple[weakref.ref[Agent[Any]], Agent[Any]]] = {}  # by id, since agents have no hash
-        self._kinds: dict[type, type[Agent[Any]]] = {}
+    def __init__(self, supervisor: Supervisor | None, *, has_runner: bool, can_resume: bool) -> None:
+        super().__init__(supervisor, model=agents.Model, unable=() if has_runner and can_resume else ["pause"])
+        self.has_runner = has_runner
+        self._made: Links[Agent[Any]] = Links()
 
     def copy_of(self, agent: Agent[Any]) -> Agent[Any]:
-        if id(agent) not in self._copies:
-            twin, key = self._twin(agent), id(agent)
-            # Kept before its handoffs are copied, since they may lead back here.
-            self._copies[key] = weakref.ref(agent, lambda _: self._copies.pop(key, None)), twin
-            self.adopt(twin)
-            twin.tools = [self.tool(tool) for tool in twin.tools]
-        return self._copies[id(agent)][1]
+        if twin := self._made.get(agent):
+            return twin
+        twin = copy.copy(agent)  # unlike `clone`, this keeps a subclass's attributes and never calls its constructor
+        base = unmixed(Supervised, type(agent))
+        twin.__class__ = type(base.__name__, (Supervised, base), {"dot_reflex_copies": self})  # so `clone` keeps it
+        self._made.put(agent, twin)  # before its handoffs are copied, since they may lead back here
+        self.adopt(twin)
+        twin.tools = [self.tool(tool) for tool in twin.tools]
+        return twin
 
     def member(self, agent: Agent[Any]) -> Agent[Any]:
         return agent if isinstance(agent, Supervised) else self.copy_of(agent)
 
     def adopt(self, agent: Agent[Any]) -> None:
         """Wrap whatever is not wrapped yet. This runs before each request too, since agents get cloned and changed."""
-        if isinstance(agent.model, Model):
-            agent.model = wrapped(agent.model)
-        agent.model_settings = taken_over(agent.model_settings)
+        agent.model, agent.model_settings = wrapped(agent.model), without_timeout(agent.model_settings)
         if agent.tool_use_behavior != "run_llm_again" and not isinstance(agent.tool_use_behavior, _JudgedOutput):
             agent.tool_use_behavior = _JudgedOutput(agent.tool_use_behavior)
         agent.handoffs = [self._handoff(target) for target in agent.handoffs]
@@ -60,18 +50,7 @@ class Cast:
     def tool(self, tool: Tool) -> Tool:
         if not isinstance(tool, FunctionTool):
             return _native_tools.gated(tool)
-        if _tools.is_gated(tool):
-            return tool
-        twin = _tools.gated(tool)
-        if agent := _private.agent_behind(tool):
-            _private.point_at(twin, self.member(agent))
-        return twin
-
-    def _twin(self, agent: Agent[Any]) -> Agent[Any]:
-        base = type(agent).__bases__[-1] if Supervised in type(agent).__bases__ else type(agent)
-        if base not in self._kinds:  # on the class, so that `clone()` keeps it
-            self._kinds[base] = type(base.__name__, (Supervised, base), {"dot_reflex_cast": self})
-        return _private.copy_agent(agent, self._kinds[base])
+        return tool if _tools.is_gated(tool) else _private.repointed(_tools.gated(tool), self.member)
 
     def _handoff(self, target: Agent[Any] | Handoff[Any, Any]) -> Agent[Any] | Handoff[Any, Any]:
         if isinstance(target, Agent):
@@ -80,40 +59,37 @@ class Cast:
             return target
         twin = copy.copy(target)
         twin.on_invoke_handoff = _Redirected(self, target)
-        if agent := _private.agent_behind(target):
-            _private.point_at(twin, self.member(agent))
-        return twin
+        return _private.repointed(twin, self.member)
 
 
+@dataclass(eq=False)
 class _Redirected:
-    def __init__(self, cast: Cast, handoff: Handoff[Any, Any]) -> None:
-        self.cast, self.handoff = cast, handoff
+    copies: Copies
+    handoff: Handoff[Any, Any]
 
     async def __call__(self, context: RunContextWrapper[Any], arguments: str) -> Agent[Any]:
-        return self.cast.member(await self.handoff.on_invoke_handoff(context, arguments))
+        return self.copies.member(await self.handoff.on_invoke_handoff(context, arguments))
 
 
 class Supervised(Agent[Any]):
     """Mixed in ahead of the agent's own class."""
 
-    dot_reflex_cast: ClassVar[Cast]
+    dot_reflex_copies: ClassVar[Copies]
 
     async def get_all_tools(self, run_context: RunContextWrapper[Any]) -> list[Tool]:
-        cast, turn = self.dot_reflex_cast, CURRENT.get()
-        if turn:
-            await turn.enter(self, run_context, cast.relays, cast.chats)
-        cast.adopt(self)
-        tools = [cast.tool(tool) for tool in await super().get_all_tools(run_context)]
-        if (turn.relays if turn else cast.relays).settings.ask != "pause":
+        copies = self.dot_reflex_copies
+        if not copies.has_runner:  # this is the first public step of each request, in the task that runs its tools
+            CURRENT.set(BY_CONTEXT.get(run_context) or Invocation(None, {}, agents.RunConfig()))
+        if invocation := CURRENT.get():
+            await invocation.enter(self, run_context, copies)
+        copies.adopt(self)
+        tools = [copies.tool(tool) for tool in await super().get_all_tools(run_context)]
+        if not (invocation.adapter if invocation else copies).pauses:
             return tools
-        held = {held["call"]["tool"] for held in turn.held.values() if held["call"]} if turn else ()
-        return [
-            *(_tools.pausing(t, turn) if turn and isinstance(t, FunctionTool) and t.name in held else t for t in tools),
-            _tools.QUESTION,
-        ]
+        return [*(_tools.pausing(tool, invocation) for tool in tools), _tools.QUESTION]
 
     async def get_system_prompt(self, run_context: RunContextWrapper[Any]) -> str | None:
-        if open_turn() is None:  # the last step before a request, and one that only a real run takes
+        if under_way() is None:  # the last step before a request, and one that only a real run takes
             raise ReflexError(
                 f"{self.name} would run unsupervised: start it with agents.Runner, from a supervised agent, "
                 "and call supervise() after any set_default_agent_runner()"
@@ -121,31 +97,43 @@ class Supervised(Agent[Any]):
         return await super().get_system_prompt(run_context)
 
 
+@dataclass(eq=False)
 class _JudgedOutput:
     """A `tool_use_behavior` under which a refusal is never the final output, and the final output is judged."""
 
-    def __init__(self, behavior: Any) -> None:
-        self.behavior = behavior
+    behavior: Any
 
     async def __call__(
         self, context: RunContextWrapper[Any], results: list[FunctionToolResult]
     ) -> ToolsToFinalOutputResult:
-        turn = open_turn()
-        if turn is None:
-            return await _private.final_output(self.behavior, results, context)
-        by_id = {_items.field(_items.field(result.run_item, "raw_item"), "call_id"): result for result in results}
-        real = [result for id, result in by_id.items() if id not in turn.refusals and not _items.is_question(id)]
-        final = await _private.final_output(self.behavior, real, context)
+        if (invocation := under_way()) is None:
+            return await self._native(context, results)
+        by_id = {field(field(result.run_item, "raw_item"), "call_id"): result for result in results}
+        real = [result for id, result in by_id.items() if id not in invocation.refusals and not _items.is_question(id)]
+        final = await self._native(context, real) if real else _NOT_FINAL
         if not final.is_final_output:
             return final
-        await turn.settle([{"call_id": id, "output": result.output} for id, result in by_id.items()])
-        if turn.relay.halt is not None or turn.relay.waiting:
+        await invocation.report_rest([{"call_id": id, "output": result.output} for id, result in by_id.items()])
+        if invocation.conversation.must_stop:
             return _NOT_FINAL
-        text = result_event("", final.final_output).output
-        verdict = await turn.relay.aobserve(Completion(text, agent=turn.agent.name))
+        verdict = await invocation.conversation.judge_answer(text_of(final.final_output), invocation.agent.name)
         if verdict.directive == "proceed":
-            turn.remember("", None)
+            invocation.remember("", None)
             return final
         if verdict.directive in ("block", "switch"):
-            turn.feedback.append(_items.user_message(verdict.message))
+            invocation.feedback.append(_items.user_message(verdict.message))
+        return _NOT_FINAL
+
+    async def _native(self, context: object, results: list[FunctionToolResult]) -> ToolsToFinalOutputResult:
+        if callable(self.behavior):
+            final: ToolsToFinalOutputResult = await resolved(self.behavior(context, results))
+            return final
+        names = field(self.behavior, "stop_at_tool_names") or ()
+        for result in results:
+            if (
+                self.behavior == "stop_on_first_tool"
+                or result.tool.name in names
+                or result.tool.qualified_name in names
+            ):
+                return ToolsToFinalOutputResult(is_final_output=True, final_output=result.output)
         return _NOT_FINAL

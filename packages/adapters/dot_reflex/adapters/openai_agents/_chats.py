@@ -1,12 +1,11 @@
 """Which run a chat's next turn belongs to. The SDK keeps no state per conversation, so this process remembers."""
 
 import hashlib
-import threading
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .._shared.recent import Recent
-from ._items import field, said_by
+from ...kit import Adapter, Recent, field
+from ._items import said_by
 
 _REMEMBERED = 10_000
 _MOST_ALIKE = 256
@@ -19,10 +18,10 @@ class Chat(NamedTuple):
     calls: Sequence[str]  # the ids of its latest calls, which tell apart chats that read the same
 
 
-class Chats:
-    def __init__(self) -> None:
+class Chats(Adapter):
+    def __init__(self, supervisor: Any, **options: Any) -> None:
+        super().__init__(supervisor, **options)
         self._chats: Recent[str, list[Chat]] = Recent(_REMEMBERED)
-        self._lock = threading.Lock()
 
     def remember(self, key: str, chat: Chat) -> None:
         with self._lock:
@@ -52,8 +51,8 @@ def name_of(options: Mapping[str, Any], history: Sequence[object]) -> str:
     if conversation := options.get("conversation_id"):
         return f"conversation {conversation}"
     if session := options.get("session"):
-        return _digest("session", str(session.session_id))
-    return _digest("history", *said_by("user", history))
+        return digest("session", str(session.session_id))
+    return digest("history", *said_by("user", history))
 
 
 def key_before(options: Mapping[str, Any], history: Sequence[object]) -> str:
@@ -63,13 +62,12 @@ def key_before(options: Mapping[str, Any], history: Sequence[object]) -> str:
     end = _turn_start(history)
     earlier = history[:end]
     last = said_by("assistant", earlier[-1:])
-    return (
-        key_after(name_of(options, earlier), last[0] if last else "") if end or options.get("conversation_id") else ""
-    )
+    is_continued = end or options.get("conversation_id")
+    return key_after(name_of(options, earlier), last[0] if last else "") if is_continued else ""
 
 
 def key_after(name: str, answer: str) -> str:
-    return name if name.startswith("conversation ") else _digest(name, answer)
+    return name if name.startswith("conversation ") else digest(name, answer)
 
 
 def request_in(history: Sequence[object]) -> str:
@@ -77,13 +75,17 @@ def request_in(history: Sequence[object]) -> str:
     return "\n".join(said_by("user", history[_turn_start(history) :]) or said_by("user", history)[-1:])
 
 
+async def said_since(session: Any, request: str | None) -> list[str]:
+    """What the user has said in a session, in any process, after the message that has this digest."""
+    said = said_by("user", await session.get_items()) if session and request else []
+    places = [place for place, text in enumerate(said) if digest(text) == request]
+    return said[places[-1] + 1 :] if places else []
+
+
 def _turn_start(history: Sequence[object]) -> int:
-    return max((index + 1 for index, item in enumerate(history) if _is_the_agents(item)), default=0)
+    theirs = ("user", "system", "developer")
+    return max((index + 1 for index, item in enumerate(history) if field(item, "role") not in theirs), default=0)
 
 
-def _is_the_agents(item: object) -> bool:
-    return field(item, "role") not in ("user", "system", "developer")
-
-
-def _digest(*parts: str) -> str:
+def digest(*parts: str) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()

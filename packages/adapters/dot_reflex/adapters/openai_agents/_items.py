@@ -6,24 +6,18 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from agents import ModelResponse, ToolOutputText, TResponseInputItem
+from agents import ModelResponse, ToolOutputText, TResponseInputItem, Usage
 from agents.items import TResponseOutputItem, TResponseStreamEvent
 from agents.models.fake_id import FAKE_RESPONSES_ID
-from agents.usage import Usage
 from openai.types import responses
 from openai.types.responses import Response, ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
 from pydantic import BaseModel, TypeAdapter
 
-from .._shared.events import text_of
+from ...kit import field, text_of
 
 QUESTION_TOOL = "dot_reflex_question"
 _QUESTION_ID = "reflex_question_"
 _STAMP = "dot_reflex"
-
-
-def field(item: object, name: str) -> Any:
-    """Items are dictionaries or objects, depending on where they have been."""
-    return item.get(name) if isinstance(item, dict) else getattr(item, name, None)
 
 
 def content_text(content: object) -> str:
@@ -83,15 +77,19 @@ def made_up_question(text: str, previous: str | None) -> ModelResponse:
 
 
 def saved_form(response: ModelResponse) -> dict[str, Any]:
-    return {
-        "output": [item.model_dump(mode="json", exclude_unset=True) for item in response.output],
-        "id": response.response_id,
-    }
+    output = [item.model_dump(mode="json", exclude_unset=True) for item in response.output]
+    return {"output": output, "id": response.response_id}
 
 
-def restored(saved: Mapping[str, Any]) -> ModelResponse:
+def restored(saved: Mapping[str, Any] | None) -> ModelResponse | None:
     """Its tokens were counted when it first came."""
-    return ModelResponse(TypeAdapter(list[TResponseOutputItem]).validate_python(saved["output"]), Usage(), saved["id"])
+    output = saved and TypeAdapter(list[TResponseOutputItem]).validate_python(saved["output"])
+    return ModelResponse(output or [], Usage(), saved["id"]) if saved else None
+
+
+def usage_of(streamed: responses.ResponseUsage | None) -> Usage:
+    counts = ("input_tokens", "output_tokens", "total_tokens", "input_tokens_details", "output_tokens_details")
+    return Usage(requests=1, **{name: field(streamed, name) for name in counts if field(streamed, name)})
 
 
 def events_for(response: ModelResponse) -> Iterator[TResponseStreamEvent]:
@@ -125,6 +123,6 @@ def stamp(response: ModelResponse, state: Mapping[str, Any]) -> None:
     response.output = [*response.output[:-1], stamped]
 
 
-def stamp_on(response: ModelResponse | None) -> dict[str, Any] | None:
-    found = field(field(response.output[-1], "provider_data"), _STAMP) if response and response.output else None
+def stamp_on(made: Sequence[ModelResponse]) -> dict[str, Any] | None:
+    found = field(field(made[-1].output[-1], "provider_data"), _STAMP) if made and made[-1].output else None
     return dict(found) if found else None

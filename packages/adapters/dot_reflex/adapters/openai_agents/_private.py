@@ -1,71 +1,38 @@
-"""Everything that this adapter uses of the SDK beyond its public API. `check` fails at once if any of it is gone."""
+"""What this adapter uses of the SDK beyond its public API. Calls are held without any of it."""
 
-import copy
 import functools
 import json
 import weakref
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
-from agents import (
-    Agent,
-    FunctionTool,
-    FunctionToolResult,
-    Handoff,
-    Model,
-    ModelResponse,
-    ModelSettings,
-    RunConfig,
-    RunContextWrapper,
-    RunState,
-    ToolsToFinalOutputResult,
-    function_tool,
-    handoff,
-)
-from agents import run as run_module
-from agents import usage as usage_module
-from agents.run import AgentRunner, get_default_agent_runner, set_default_agent_runner
-from agents.run_internal import turn_preparation, turn_resolution
+from agents import Agent, FunctionTool, Handoff, Model, ModelResponse, RunConfig, RunState, function_tool
 from agents.tool_context import ToolContext
-from agents.usage import Usage
-from agents.util import _approvals
 
-from .._shared.framework import require_attributes
-
-__all__ = ["AgentRunner", "get_default_agent_runner", "set_default_agent_runner"]
+from ...kit import find, probe
 
 Invoke = Callable[[ToolContext[Any], str], Awaitable[Any]]
+_Leading = TypeVar("_Leading", Handoff[Any, Any], FunctionTool)
+_PREPARATION, _APPROVALS = "agents.run_internal.turn_preparation", "agents.util._approvals"
 
 
-@functools.cache
-def check() -> None:
-    agent = Agent(name="probe")
-    require_attributes(run_module, "_normalize_run_config_for_runner")
-    require_attributes(usage_module, "_response_usage_to_usage")
-    require_attributes(turn_preparation, "get_model_settings")
-    require_attributes(turn_resolution, "check_for_final_output_from_tools")
-    require_attributes(_approvals, "evaluate_function_tool_approval")
-    require_attributes(Model, "_cleanup_on_run_end", "_get_request_settings")
-    require_attributes(handoff(agent), "_agent_ref")
-    require_attributes(agent.as_tool("probe", ""), "_agent_instance")
-    require_attributes(function_tool(lambda: "", name_override="probe").on_invoke_tool, "_invoke_tool_impl")
-    require_attributes(RunState(RunContextWrapper(None), "", agent), "_model_responses", "_current_agent")
+def check() -> bool:
+    """Warn of what this release takes away. True if a paused run can be resumed."""
+    probe(_PREPARATION, "get_model_settings", "an alternate model gets the agent's own reasoning settings")
+    probe(_APPROVALS, "evaluate_function_tool_approval", "a tool's own approval policy always asks beside a held call")
+    probe(Model, "_cleanup_on_run_end _get_request_settings", "models' own defaults and clean-up may be skipped")
+    probe(Handoff, "_agent_ref", "a run is supervised only if it starts at a supervised agent")
+    probe(FunctionTool, "_agent_instance", "an agent called as a tool is supervised only if you supervise it first")
+    invoker = function_tool(lambda: "", name_override="probe").on_invoke_tool
+    probe(invoker, "_invoke_tool_impl", "a tool's exception is seen only as the SDK's stock sentence")
+    return probe(RunState, "_model_responses _current_agent", "a run cannot pause")
 
 
-def full_config(given: Any) -> tuple[RunConfig, bool]:
-    """The run's configuration, and whether its model provider was made for this run alone."""
-    return run_module._normalize_run_config_for_runner(given)  # type: ignore[attr-defined]
-
-
-def usage_of(streamed: Any) -> Usage:
-    return usage_module._response_usage_to_usage(streamed) if streamed else Usage(requests=1)
-
-
-def settings_for(alternate: str | Model, model: Model, agent: Agent[Any], config: RunConfig) -> ModelSettings:
+def settings_for(alternate: str | Model, model: Model, agent: Agent[Any], config: RunConfig) -> Any:
     """The agent's settings as the SDK would resolve them for another model, whose defaults may differ."""
-    return turn_preparation.get_model_settings(agent, replace(config, model=alternate), model, has_tools=True)
+    resolve = find(f"{_PREPARATION}:get_model_settings")
+    return resolve(agent, replace(config, model=alternate), model, has_tools=True) if resolve else agent.model_settings
 
 
 def wrap_invocation(tool: FunctionTool, wrap: Callable[[Invoke], Invoke]) -> None:
@@ -77,45 +44,30 @@ def wrap_invocation(tool: FunctionTool, wrap: Callable[[Invoke], Invoke]) -> Non
         tool.on_invoke_tool = wrap(invoker)
 
 
-async def asks_for_approval(tool: FunctionTool, context: RunContextWrapper[Any], arguments: Any, id: str) -> bool:
+async def asks_for_approval(tool: FunctionTool, context: object, arguments: Any, id: str) -> bool:
     """The tool's own policy, with the SDK's check that it is shown the arguments that would really be used."""
-    found = await _approvals.evaluate_function_tool_approval(tool, context, json.dumps(arguments), id)
-    return found.outcome == "require_approval"
-
-
-async def final_output(
-    behavior: Any, results: list[FunctionToolResult], context: RunContextWrapper[Any]
-) -> ToolsToFinalOutputResult:
-    agent: Any = SimpleNamespace(tool_use_behavior=behavior)
-    return await turn_resolution.check_for_final_output_from_tools(agent, results, context)
-
-
-def copy_agent(agent: Agent[Any], kind: type[Agent[Any]]) -> Agent[Any]:
-    """Unlike `clone`, this keeps a subclass's own attributes and never calls its constructor."""
-    twin = copy.copy(agent)
-    twin.__class__ = kind
-    return twin
+    if evaluate := find(f"{_APPROVALS}:evaluate_function_tool_approval"):
+        return bool((await evaluate(tool, context, json.dumps(arguments), id)).outcome == "require_approval")
+    return bool(tool.needs_approval)
 
 
 def agent_behind(thing: object) -> Agent[Any] | None:
-    """The agent that a handoff leads to or that a tool runs, where the SDK knows it ahead of time."""
-    if isinstance(thing, Handoff):
-        thing = reference() if (reference := getattr(thing, "_agent_ref", None)) else None
-    found = thing._agent_instance if isinstance(thing, FunctionTool) else thing
+    """The agent that a handoff leads to, a tool runs or a state goes on with, where the SDK knows it ahead of time."""
+    if reference := getattr(thing, "_agent_ref", None):
+        thing = reference()
+    found = getattr(thing, "_agent_instance", None) or getattr(thing, "_current_agent", thing)
     return found if isinstance(found, Agent) else None
 
 
-def point_at(thing: Handoff[Any, Any] | FunctionTool, agent: Agent[Any]) -> None:
+def repointed(thing: _Leading, convert: Callable[[Agent[Any]], Agent[Any]]) -> _Leading:
     """A saved `RunState` finds its agents through these."""
-    if isinstance(thing, Handoff):
-        thing._agent_ref = weakref.ref(agent)
-    else:
-        thing._agent_instance = agent
+    agent = agent_behind(thing)
+    if agent and isinstance(thing, Handoff):
+        thing._agent_ref = weakref.ref(convert(agent))
+    elif agent and isinstance(thing, FunctionTool):
+        thing._agent_instance = convert(agent)
+    return thing
 
 
-def last_response(state: RunState[Any]) -> ModelResponse | None:
-    return state._model_responses[-1] if state._model_responses else None
-
-
-def current_agent(state: RunState[Any]) -> Agent[Any] | None:
-    return state._current_agent
+def responses_of(state: RunState[Any]) -> list[ModelResponse]:
+    return getattr(state, "_model_responses", [])

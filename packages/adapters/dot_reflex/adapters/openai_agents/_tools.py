@@ -4,24 +4,17 @@ import copy
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from agents import (
-    FunctionTool,
-    RunContextWrapper,
-    ToolGuardrailFunctionOutput,
-    ToolInputGuardrail,
-    ToolInputGuardrailData,
-)
+from agents import FunctionTool, Tool, ToolGuardrailFunctionOutput, ToolInputGuardrail, ToolInputGuardrailData
 from agents.tool_context import ToolContext
 
-from ..._model._errors import ReflexError
-from ..._model._events import ToolCall
-from .._shared.events import call_event, result_event
+from ... import ReflexError, ToolCall
+from ...kit import call_event, field, result_event, setting
 from . import _items, _private
-from ._turn import Turn, open_turn
+from ._invocation import Invocation, under_way
 
 
 class Running(NamedTuple):
-    turn: Turn
+    invocation: Invocation
     id: str
     tool: FunctionTool
 
@@ -44,10 +37,8 @@ QUESTION = FunctionTool(
 )
 
 
-def call_to(tool: FunctionTool, id: str, arguments: str, turn: Turn) -> ToolCall:
-    hints = tool.mcp_annotations
-    annotations = hints.model_dump(mode="json", by_alias=True, exclude_none=True) if hints else None
-    return call_event(id, tool.name, arguments, annotations=annotations, agent=turn.agent.name)
+def call_to(tool: FunctionTool, id: str, arguments: str, invocation: Invocation) -> ToolCall:
+    return call_event(id, tool.name, arguments, annotations=tool.mcp_annotations, agent=invocation.agent.name)
 
 
 class Gate(ToolInputGuardrail[Any]):
@@ -57,11 +48,11 @@ class Gate(ToolInputGuardrail[Any]):
 
     def __init__(self, tool: FunctionTool) -> None:
         async def judge(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-            if (turn := open_turn()) is None:
+            if (invocation := under_way()) is None:
                 return ToolGuardrailFunctionOutput.allow()
-            call = call_to(tool, data.context.tool_call_id, data.context.tool_arguments, turn)
+            call = call_to(tool, data.context.tool_call_id, data.context.tool_arguments, invocation)
             # With `pre_approval_tool_input_guardrails` this also runs just ahead of a pause.
-            verdict = await turn.admit(call, can_wait=call.id in turn.held)
+            verdict = await invocation.admit(call, can_wait=call.id in invocation.held)
             if verdict.directive in ("proceed", "pause"):
                 return ToolGuardrailFunctionOutput.allow()
             return ToolGuardrailFunctionOutput.reject_content(verdict.message)
@@ -74,14 +65,16 @@ def is_gated(tool: FunctionTool) -> bool:
 
 
 def gated(tool: FunctionTool) -> FunctionTool:
-    """A copy that reports to whichever turn it runs in."""
+    """A copy that reports to whichever invocation it runs in."""
     twin = copy.copy(tool)
     twin.tool_input_guardrails = [Gate(tool), *(tool.tool_input_guardrails or ())]
 
     def reporting(invoke: _private.Invoke) -> _private.Invoke:
         async def run(context: ToolContext[Any], arguments: str) -> Any:
-            turn = open_turn()
-            return await (_run(turn, twin, invoke, context, arguments) if turn else invoke(context, arguments))
+            invocation = under_way()
+            return await (
+                _run(invocation, twin, invoke, context, arguments) if invocation else invoke(context, arguments)
+            )
 
         return run
 
@@ -90,33 +83,34 @@ def gated(tool: FunctionTool) -> FunctionTool:
 
 
 async def _run(
-    turn: Turn, tool: FunctionTool, invoke: _private.Invoke, context: ToolContext[Any], arguments: str
+    invocation: Invocation, tool: FunctionTool, invoke: _private.Invoke, context: ToolContext[Any], arguments: str
 ) -> Any:
-    id, agent = context.tool_call_id, turn.agent.name
-    if id not in turn.allowed:
+    id, agent = context.tool_call_id, invocation.agent.name
+    if id not in invocation.allowed:
         raise ReflexError(f"{tool.name} was not run: it waits for a person's approval")
-    turn.unsettled[id] = "timeout"  # as it is if the SDK cancels it
-    running = RUNNING.set(Running(turn, id, tool))
+    invocation.unsettled[id] = "timeout"  # as it is if the SDK cancels it
     try:
-        output = await invoke(context, arguments)
+        with setting(RUNNING, Running(invocation, id, tool)), invocation.conversation.calling():
+            output = await invoke(context, arguments)
     except Exception as error:
-        await turn.report(result_event(id, error, agent=agent))
+        await invocation.report(result_event(id, error, agent=agent))
         raise
-    finally:
-        RUNNING.reset(running)
     if tool.tool_output_guardrails:
-        turn.unsettled[id] = "ok"  # reported as the guardrails leave it, so that no steer quotes what they hid
-    elif id not in turn.suspended:
-        is_content = isinstance(output, list) or _items.field(output, "type")
-        await turn.report(result_event(id, _items.content_text(output) if is_content else output, agent=agent))
+        invocation.unsettled[id] = "ok"  # reported as the guardrails leave it, so that no steer quotes what they hid
+    elif id not in invocation.suspended:
+        is_content = isinstance(output, list) or field(output, "type")
+        await invocation.report(result_event(id, _items.content_text(output) if is_content else output, agent=agent))
     return output
 
 
-def pausing(tool: FunctionTool, turn: Turn) -> FunctionTool:
-    """A copy, for one request, that asks for approval of the calls that the turn holds."""
+def pausing(tool: Tool, invocation: Invocation | None) -> Tool:
+    """For a tool with held calls, a copy that asks for approval of those. It serves one request."""
+    held = [held["call"]["tool"] for held in invocation.held.values() if held["call"]] if invocation else []
+    if not (invocation and isinstance(tool, FunctionTool) and tool.name in held):
+        return tool
 
-    async def needs_approval(context: RunContextWrapper[Any], arguments: dict[str, Any], id: str) -> bool:
-        return id in turn.held or await _private.asks_for_approval(tool, context, arguments, id)
+    async def needs_approval(context: object, arguments: dict[str, Any], id: str) -> bool:
+        return id in invocation.held or await _private.asks_for_approval(tool, context, arguments, id)
 
     async def invoke(context: ToolContext[Any], arguments: str) -> Any:
         return await tool.on_invoke_tool(context, arguments)
