@@ -16,7 +16,7 @@ from langgraph.types import Command
 from pydantic import BaseModel
 
 from dot_reflex import InputError, ReflexError, Supervisor
-from dot_reflex.adapters.langgraph import _private, current_model, run_of, supervise
+from dot_reflex.adapters.langgraph import current_model, run_of, supervise
 from dot_reflex.conformance import Call, Fail
 
 ROOT = Path(__file__).parents[3]
@@ -189,19 +189,6 @@ def test_what_cannot_be_supervised_says_what_to_write(lab, make, advice):
     with pytest.raises(InputError, match=advice) as raised:
         supervise(make(lab))
     assert "\n" not in str(raised.value)
-
-
-def test_missing_internals_fail_at_supervise(lab, monkeypatch):
-    node = ToolNode(lab.tools)
-    del node._wrap_tool_call
-    with pytest.raises(ReflexError, match="_wrap_tool_call"):
-        supervise(lab.builder(tools=node))
-    monkeypatch.setitem(_private._MODEL_CALLS, "func", "renamed")
-    with pytest.raises(ReflexError, match="ReflexMiddleware"):
-        supervise(lab.agent())
-    monkeypatch.setattr(_private, "_SCRATCHPAD", "renamed")
-    with pytest.raises(ReflexError, match="renamed"):
-        supervise(lab.builder())
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,10 @@
 """Supervise a LangChain agent or a LangGraph graph: `agent = supervise(create_agent(model, tools))`."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from ..._model._errors import InputError
-from .._shared.framework import needs_extra
+from ... import InputError, Run, Supervisor
+from ...kit import needs_extra
 
 with needs_extra("langgraph"):
     from langchain_core.language_models import BaseLanguageModel
@@ -15,15 +15,11 @@ with needs_extra("langgraph"):
     from langgraph.prebuilt import ToolNode
     from langgraph.pregel.protocol import PregelProtocol
 
-    from ._chats import Chats, find_run
     from ._graphs import supervised
+    from ._invocation import GraphAdapter, find_run
     from ._middleware import ReflexMiddleware
     from ._models import current_model
     from ._stamps import KEY, raw_messages, stamp_of
-
-if TYPE_CHECKING:
-    from ..._flow._run import Run
-    from ..._supervisor import Supervisor
 
 __all__ = ["ReflexMiddleware", "current_model", "run_of", "supervise"]
 
@@ -40,7 +36,7 @@ _INSTEAD: tuple[tuple[Any, str], ...] = (
 
 
 def supervise(
-    graph: _Graph, supervisor: "Supervisor | None" = None, *, model_nodes: Collection[str] | None = None
+    graph: _Graph, supervisor: Supervisor | None = None, *, model_nodes: Collection[str] | None = None
 ) -> _Graph:
     """A supervised copy of an agent from `create_agent`, or of a `StateGraph`, compiled or not, and its subgraphs.
 
@@ -50,11 +46,11 @@ def supervise(
         advice = next(advice for kind, advice in _INSTEAD if isinstance(graph, kind))
         raise InputError(f"supervise() takes an agent or a StateGraph, not {type(graph).__name__}. {advice}")
     names = [model_nodes] if isinstance(model_nodes, str) else model_nodes
-    result: _Graph = supervised(graph, Chats(supervisor), names)
+    result: _Graph = supervised(graph, GraphAdapter(supervisor), names)
     return result
 
 
-def run_of(result: object) -> "Run":
+def run_of(result: object) -> Run:
     """The run, with its outcome and receipts, behind a graph's result, a state snapshot, a message or an exception."""
     run_id = next(_runs_behind(result), None)
     if run_id is None:

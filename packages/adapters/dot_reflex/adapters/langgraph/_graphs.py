@@ -11,17 +11,17 @@ from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode
 
-from ..._model._errors import InputError
+from ... import InputError
 from . import _private
-from ._chats import Chats
+from ._invocation import GraphAdapter
 from ._nodes import AgentModel, Node, PlainModel, Tools
 
 Builder = StateGraph[Any, Any, Any, Any]
 Compiled = CompiledStateGraph[Any, Any, Any, Any]
 
 
-def supervised(graph: Builder | Compiled, chats: Chats, model_nodes: Collection[str] | None) -> Any:
-    result = _copy(graph, chats, model_nodes, top=True)
+def supervised(graph: Builder | Compiled, adapter: GraphAdapter, model_nodes: Collection[str] | None) -> Any:
+    result = _copy(graph, adapter, model_nodes, top=True)
     if not _has_supervision(result):
         raise InputError(
             "this graph has no ToolNode and no agent to supervise. Run its tools in ToolNode(tools); if it has none, "
@@ -40,12 +40,12 @@ def _has_supervision(runnable: object) -> bool:
     return isinstance(runnable, Node)
 
 
-def _copy(graph: Builder | Compiled, chats: Chats, model_nodes: Collection[str] | None, top: bool) -> Any:
+def _copy(graph: Builder | Compiled, adapter: GraphAdapter, model_nodes: Collection[str] | None, top: bool) -> Any:
     builder = copy(_builder(graph))
     for name, value in vars(builder).items():  # a builder can still be added to, and the original must not change
         setattr(builder, name, copy(value) if isinstance(value, dict | set) else value)
     builder.branches = defaultdict(dict, {name: dict(branches) for name, branches in builder.branches.items()})
-    nodes = _stand_ins(builder, chats, model_nodes, top)
+    nodes = _stand_ins(builder, adapter, model_nodes, top)
     for node in nodes.values():
         if isinstance(node, Node):
             node.inherited = not top
@@ -61,24 +61,28 @@ def _copy(graph: Builder | Compiled, chats: Chats, model_nodes: Collection[str] 
     return graph.copy({"builder": builder, "nodes": compiled})
 
 
-def _stand_ins(builder: Builder, chats: Chats, model_nodes: Collection[str] | None, top: bool) -> dict[str, Any]:
+def _stand_ins(
+    builder: Builder, adapter: GraphAdapter, model_nodes: Collection[str] | None, top: bool
+) -> dict[str, Any]:
     given: dict[str, Any] = {name: spec.runnable for name, spec in builder.nodes.items()}
     earlier = {name: node for name, node in given.items() if isinstance(node, Node)}
-    has_its_own = any(node.chats.chosen and not node.inherited for node in earlier.values())
-    if earlier and ((has_its_own and not top) or not (chats.chosen or model_nodes is not None)):
+    has_its_own = any(node.adapter.chosen and not node.inherited for node in earlier.values())
+    if earlier and ((has_its_own and not top) or not (adapter.chosen or model_nodes is not None)):
         return {}  # it keeps the supervisor that it has
-    if earlier and not chats.chosen:
-        chats = next(iter(earlier.values())).chats
+    if earlier and not adapter.chosen:
+        adapter = next(iter(earlier.values())).adapter
     given |= {name: node.original for name, node in earlier.items()}
     agent = next((name for name, node in given.items() if _private.is_agent_model(node)), None)
     tools = {name: node for name, node in given.items() if isinstance(node, ToolNode)}
     _refuse_wrapped_tools(given)
-    nodes: dict[str, Any] = {name: Tools(chats, node, agent) for name, node in tools.items()}
+    nodes: dict[str, Any] = {name: Tools(adapter, node, agent) for name, node in tools.items()}
     for name, node in given.items():
         if isinstance(node, CompiledStateGraph):
-            nodes[name] = _copy(node, chats, None, top=False)
+            nodes[name] = _copy(node, adapter, None, top=False)
     if agent:
-        return nodes | {agent: AgentModel(chats, given[agent])}
+        is_reached = _private.has_model_hooks(given[agent])
+        model = AgentModel(adapter, given[agent]) if is_reached else PlainModel(adapter, given[agent], "messages", True)
+        return nodes | {agent: model}
     if model_nodes is None:
         named = [name for name, node in earlier.items() if isinstance(node, PlainModel)]
         model_nodes = named or _model_nodes(builder, tools)
@@ -90,7 +94,7 @@ def _stand_ins(builder: Builder, chats: Chats, model_nodes: Collection[str] | No
     if model_nodes and channel is None:
         raise InputError(f"cannot supervise a graph whose state has no {key!r} list; add one, as MessagesState does")
     appends = not isinstance(channel, LastValue)
-    return nodes | {name: PlainModel(chats, given[name], key, appends) for name in model_nodes}
+    return nodes | {name: PlainModel(adapter, given[name], key, appends) for name in model_nodes}
 
 
 def _refuse_wrapped_tools(nodes: dict[str, Any]) -> None:

@@ -10,7 +10,7 @@ from langchain.chat_models import init_chat_model
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableBinding
 
-from ..._model._errors import InputError
+from ... import InputError
 
 _Model = TypeVar("_Model")
 

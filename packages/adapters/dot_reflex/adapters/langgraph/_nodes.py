@@ -1,7 +1,6 @@
 """Supervised stand-ins for a graph's nodes."""
 
-import warnings
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -13,15 +12,15 @@ from langgraph.config import get_config
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 
-from ..._flow._drivers import Flow, adrive, drive
+from ...kit import blocking, either, setting, warn
 from . import _private
-from ._chats import Chats, either
-from ._middleware import agent_step
-from ._model_step import Seat, model_step
+from ._invocation import GraphAdapter
+from ._middleware import call_model
+from ._model_call import GraphModelCall
 from ._models import CHOICE, Choice
 from ._pauses import RAISED
 from ._stamps import held_in, history_in, messages_written, raw_messages
-from ._tool_step import clear_together, tool_step
+from ._tool_call import call_tool, clear_together
 
 
 class Node(Runnable[Any, Any]):
@@ -29,104 +28,96 @@ class Node(Runnable[Any, Any]):
 
     inherited = False  # whether its supervisor was given for a graph further out
 
-    def __init__(self, chats: Chats, original: Runnable[Any, Any], inner: Runnable[Any, Any]) -> None:
-        self.chats, self.original, self.inner = chats, original, inner
+    def __init__(self, adapter: GraphAdapter, original: Runnable[Any, Any], inner: Runnable[Any, Any]) -> None:
+        self.adapter, self.original, self.inner = adapter, original, inner
         self.name = original.get_name()
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return drive(self._guarded(input, partial(self.inner.invoke, **kwargs)))
+        return blocking(self._guarded(input, partial(self.inner.invoke, **kwargs)))
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return await adrive(self._guarded(input, partial(self.inner.ainvoke, **kwargs)))
+        return await self._guarded(input, partial(self.inner.ainvoke, **kwargs))
 
-    def step(self, given: Any, run: Callable[[Any], Any]) -> Flow[Any]:
-        return either(lambda: run(given))
+    async def step(self, given: Any, run: Callable[[Any], Any]) -> Any:
+        return await either(run, run, given)
 
-    def _guarded(self, given: Any, invoke: Callable[..., Any]) -> Flow[Any]:
+    async def _guarded(self, given: Any, invoke: Callable[..., Any]) -> Any:
         """An interrupt is an exception, and the user's middleware may catch every exception."""
         raised: list[Any] = []
-        token = RAISED.set(raised)
         try:
-            output = yield from self.step(given, lambda state: invoke(state, get_config()))
+            with setting(RAISED, raised):
+                output = await self.step(given, lambda state: invoke(state, get_config()))
         except Exception:
             if not raised:
                 raise
-        finally:
-            RAISED.reset(token)
         if raised:
             raise raised[0]
         return output
 
 
-def _hooks(flow: Callable[..., Flow[Any]]) -> tuple[Callable[..., Any], Callable[..., Awaitable[Any]]]:
-    return lambda *arguments: drive(flow(*arguments)), lambda *arguments: adrive(flow(*arguments))
-
-
 class AgentModel(Node):
-    def __init__(self, chats: Chats, original: Runnable[Any, Any]) -> None:
-        super().__init__(chats, original, _private.with_model_hooks(original, *_hooks(partial(agent_step, chats))))
+    def __init__(self, adapter: GraphAdapter, original: Runnable[Any, Any]) -> None:
+        super().__init__(adapter, original, _private.with_model_hooks(original, partial(call_model, adapter)))
 
-    def step(self, given: Any, run: Callable[[Any], Any]) -> Flow[Any]:
-        commands = yield from super().step(given, run)
+    async def step(self, given: Any, run: Callable[[Any], Any]) -> Any:
+        commands = await super().step(given, run)
         last = [None, *messages_written(commands, "messages")][-1]
         update = commands[0].update
-        if last and last.content == self.chats.relays.settings.halt_message and "structured_response" in update:
+        if last and last.content == self.adapter.settings.halt_message and "structured_response" in update:
             update["jump_to"] = "end"  # with no tools, the graph asks until it has a typed answer
         return commands
 
 
 class Tools(Node):
-    def __init__(self, chats: Chats, original: ToolNode, model_node: str | None) -> None:
+    def __init__(self, adapter: GraphAdapter, original: ToolNode, model_node: str | None) -> None:
         self.key = _private.messages_key(original)
-        hooks = _hooks(partial(tool_step, chats, key=self.key, model_node=model_node))
-        self.node = _private.with_tool_hooks(original, *hooks)
+        self.node = _private.with_tool_hooks(original, partial(call_tool, adapter, key=self.key, model_node=model_node))
         self.tools_by_name = original.tools_by_name  # the graph's picture lists them
-        super().__init__(chats, original, self.node)
+        super().__init__(adapter, original, self.node)
 
-    def step(self, given: Any, run: Callable[[Any], Any]) -> Flow[Any]:
-        if self.chats.relays.settings.ask == "pause" and len(calls := _private.calls_for(self.node, given)) > 1:
-            yield from clear_together(self.chats, calls, self.tools_by_name, history_in(given, self.key))
-        return (yield from super().step(given, run))
+    async def step(self, given: Any, run: Callable[[Any], Any]) -> Any:
+        if self.adapter.pauses and len(calls := _private.calls_for(self.node, given, self.key)) > 1:
+            await clear_together(self.adapter, calls, self.tools_by_name, history_in(given, self.key))
+        return await super().step(given, run)
 
 
 class PlainModel(Node):
     """The user's own node, which reads messages under `key` and writes the model's response there."""
 
-    def __init__(self, chats: Chats, original: Runnable[Any, Any], key: str, appends: bool) -> None:
-        super().__init__(chats, original, original)
+    def __init__(self, adapter: GraphAdapter, original: Runnable[Any, Any], key: str, appends: bool) -> None:
+        super().__init__(adapter, original, original)
         self.key, self.appends = key, appends
 
-    def step(self, given: Any, run: Callable[[Any], Any]) -> Flow[Any]:
-        return model_step(self.chats, _NodeSeat(self, given, run))
+    async def step(self, given: Any, run: Callable[[Any], Any]) -> Any:
+        return await _NodeModelCall(self, given, run).make(self.adapter)
 
 
-class _NodeSeat(Seat):
+class _NodeModelCall(GraphModelCall):
     may_miss_tools = True
 
     def __init__(self, node: PlainModel, state: Any, run: Callable[[Any], Any]) -> None:
         self.node, self.key, self.state, self.run = node, node.key, state, run
         self.history, self.messages = history_in(state, self.key), raw_messages(state, self.key)
 
-    def ask(self, messages: Sequence[Any] | None, alternate: Any) -> Flow[Any]:
+    async def send(self, messages: Sequence[Any] | None, alternate: Any) -> Any:
         own = {id(message) for message in self.messages}
         shown = list(self.messages if messages is None else messages)
         lent = [message for message in shown if id(message) not in own]
         choice = Choice(alternate)
-        token = CHOICE.set(choice)
         try:
-            output = yield from either(lambda: self.run(_with(self.state, self.key, shown)))
+            with setting(CHOICE, choice):
+                output = await either(self.run, self.run, _with(self.state, self.key, shown))
         finally:
-            CHOICE.reset(token)
             self.can_switch = choice.taken
-            if self.node.chats.relays.settings.models and not choice.taken:
+            if self.node.adapter.settings.models and not choice.taken:
                 advice = "call the model as current_model(model).invoke(...)"
-                warnings.warn(f"dot-reflex: the node {self.node.name} cannot switch models; {advice}", stacklevel=2)
+                warn(f"the node {self.node.name} cannot switch models; {advice}")
         if lent:
             output = self._without(output, {id(message) for message in lent})
         response = self.response_in(output)
         if not response and _ends_in_shorthand(output, self.key):
             fault = "wrote the model's response as a dict or tuple, which is not judged; write an AIMessage"
-            warnings.warn(f"dot-reflex: the node {self.node.name} {fault}", stacklevel=2)
+            warn(f"the node {self.node.name} {fault}")
         return self._with_copy(output, response) if response else output
 
     def response_in(self, output: Any) -> AIMessage | None:

@@ -2,14 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypedDict
+from zlib import crc32
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, convert_to_messages
 from langgraph.types import Command
 
-from ..._model._errors import InputError
-from .._shared.recent import Recent
+from ...kit import Recent, checked
 
 KEY = "dot_reflex"  # in `response_metadata`, which no provider is sent
+# Saved stamps hold a digest of these settings. Any other counts only once it is set, so an upgrade keeps its threads.
+_ALWAYS_DIGESTED = """
+    mode workspace checks effects allow deny approve commands tools paths hosts cannot_tell ask models signals decider
+    decision_points fallback context redact halt_message limits steps seconds tokens cost retries replans rollbacks
+    branches switches verifications check_attempts check_seconds decider_seconds wait_seconds answer_seconds receipts
+    keep days megabytes checkpoints enabled file_megabytes source
+"""
 
 
 class Stamp(TypedDict):
@@ -28,6 +35,17 @@ class Stamp(TypedDict):
 _BY_MESSAGE_ID: Recent[str | None, Stamp] = Recent(4096)
 
 
+def digest_of(settings: Any) -> int:
+    def shown(table: Any) -> str:
+        if not hasattr(table, "_field_defaults"):
+            return ascii(table)
+        always, defaults = _ALWAYS_DIGESTED.split(), table._field_defaults
+        values = {name: value for name, value in table._asdict().items() if name in always or value != defaults[name]}
+        return f"{type(table).__name__}({', '.join(f'{name}={shown(value)}' for name, value in values.items())})"
+
+    return crc32(shown(settings._replace(models=(), cannot_tell=settings.cannot_tell or "continue")).encode())
+
+
 def put_stamp(message: AIMessage, stamp: Stamp) -> None:
     message.response_metadata = {**message.response_metadata, KEY: stamp}
     if message.id:
@@ -37,15 +55,11 @@ def put_stamp(message: AIMessage, stamp: Stamp) -> None:
 def stamp_of(message: object) -> Stamp | None:
     if not isinstance(message, AIMessage):
         return None
-    return checked(message.response_metadata.get(KEY) or _BY_MESSAGE_ID.get(message.id))
+    return checked_stamp(message.response_metadata.get(KEY) or _BY_MESSAGE_ID.get(message.id))
 
 
-def checked(stamp: Any) -> Stamp | None:
-    if stamp is None:
-        return None
-    if not isinstance(stamp, Mapping) or stamp.get("version") != 1 or Stamp.__required_keys__ - stamp.keys():
-        raise InputError(f"this conversation's {KEY} metadata is damaged, or was saved by a newer dot-reflex")
-    return stamp  # type: ignore[return-value]
+def checked_stamp(stamp: object) -> Stamp | None:
+    return None if stamp is None else checked(stamp, Stamp.__required_keys__)
 
 
 def unstamped(message: Any) -> Any:
