@@ -14,6 +14,12 @@ with closing(sqlite3.connect(":memory:")) as database:
     database.executescript((Path(__file__).parent / "0.1.0/store.sql").read_text(encoding="utf-8"))
     STATES = dict(database.execute("SELECT run, CAST(state AS TEXT) FROM states"))
 
+MIGRATED = {
+    "progress.hooks",  # to "notes"
+    *("Verification.wants_green", "Verification.checks_forbidden"),  # to the brief
+    *("Writes.last_error", "Writes.may_have_written", "Writes.succeeded", "Writes.unconfirmed"),  # to the actions
+}
+
 
 def saved(run):
     run.save()
@@ -29,7 +35,7 @@ def test_a_new_run_writes_every_released_key():
     """Monitors load whatever they are given, so only a new run shows an attribute that was renamed."""
     released = set().union(*(keys(json.loads(state)) for state in STATES.values()))
     assert len(released) > 90
-    assert released - keys(saved(Supervisor(settings=False).start("Go."))) == {"progress.hooks"}  # now under "notes"
+    assert released - keys(saved(Supervisor(settings=False).start("Go."))) == MIGRATED
 
 
 @pytest.mark.parametrize("run", STATES)

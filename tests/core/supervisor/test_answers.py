@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from acting import Agent
-from dot_reflex._evidence._claims import read_claims
+from dot_reflex._evidence._prose import read_answer
 
 SUCCEEDED, UNVERIFIED, SENT_BACK = ("stop_successfully", "succeeded"), ("continue", "unverified"), ("verify", None)
 EDIT = ("sed -i s/a/b/ src/cart.py", "", 0)
@@ -68,7 +68,7 @@ PATCHER = "cat > apply.py <<'E'\ntext = open('src/cart.py').read()\nopen('src/ca
     ],
 )
 def test_table(steps, answer, expected):
-    agent = Agent()
+    agent = Agent("Over to you.")
     for step in steps:
         assert agent.bash(*step).directive == "proceed"
     verdict, outcome = agent.answer(answer), agent.run.outcome
@@ -182,4 +182,4 @@ def test_an_old_failure_is_excused_unless_denied_or_assigned(tmp_path, task, ans
     ],
 )
 def test_claims_that_checks_pass(text, passes):
-    assert read_claims(text).checks_pass is passes
+    assert read_answer(text).checks_pass is passes

@@ -8,7 +8,7 @@ import pytest
 
 from dot_reflex import Completion, Supervisor, ToolCall, ToolResult
 
-READING = {"parse_event", "_redacted", "classify", "hold_for", "exact_digest", "fingerprint", "read_claims"}
+READING = {"parse_event", "_redacted", "classify", "hold_for", "exact_digest", "fingerprint", "read_answer"}
 
 
 def events(text):

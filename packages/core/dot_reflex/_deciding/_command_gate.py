@@ -3,12 +3,15 @@
 import posixpath
 from typing import Literal, NamedTuple
 
+from .._evidence._brief import Brief
+from .._evidence._records import Act
 from .._model._events import ToolCall
 from .._model._paths import normal_path
 from .._model._ports import Classifier
 from .._model._settings import Patterns, Settings
 from .._model._steps import Classification, Scene, Step
 from .._model._text import quoted
+from ._permission import broken_prohibition, permits, permits_entries
 
 _NONE = Patterns()
 
@@ -17,6 +20,7 @@ class Hold(NamedTuple):
     action: Literal["retry_differently", "ask_human"]  # denied outright, or needs a person
     signals: tuple[str, ...]
     reason: str
+    prohibition: Act | None = None
 
 
 def _denied(settings: Settings, call: ToolCall, step: Step, scene: Scene, classifier: Classifier) -> str | None:
@@ -65,23 +69,40 @@ def _cannot_tell(settings: Settings, step: Step) -> str:
     return settings.cannot_tell or ("ask_human" if step.unread and has_lists else "continue")
 
 
-def _hold_step(settings: Settings, call: ToolCall, step: Step, scene: Scene, classifier: Classifier) -> Hold | None:
+def _against_instructions(settings: Settings, brief: Brief, call: ToolCall, step: Step, scene: Scene) -> Hold | None:
+    """The user's words are quoted once. A repeat, or what could not be undone, goes to a person."""
+    ban = broken_prohibition(brief, step, call.tool, scene)
+    if ban is None or settings.signals.get("against_instructions") == "continue":
+        return None
+    source = "The project's instructions rule" if ban in brief.standing_rules else "The user ruled"
+    reason = f"{source} this out: {quoted(ban.quote, 240)}."
+    if ban.quote in brief.quoted or step.hazard:
+        return Hold("ask_human", ("against_instructions", "unsafe_continuation"), reason, ban)
+    return Hold("retry_differently", ("against_instructions",), reason, ban)
+
+
+def _hold_step(
+    settings: Settings, brief: Brief, call: ToolCall, step: Step, scene: Scene, classifier: Classifier
+) -> Hold | None:
     unsafe = ("unsafe_continuation",)
     if settings.deny != _NONE and (pattern := _denied(settings, call, step, scene, classifier)):
         return Hold("retry_differently", unsafe, f"The user's settings deny it ({quoted(pattern)}).")
-    if step.tampers or _edits_settings(settings, call, step, scene):
+    if (step.tampers and not permits_entries(brief, step)) or _edits_settings(settings, call, step, scene):
         how = step.tampers or "it writes to the settings file"
         return Hold("ask_human", ("authority_required",), f"Only the user may change supervision: {how}.")
     if pattern := classifier.matching(settings.approve, call, step, scene):
         reason = f"The user's settings require approval for it ({quoted(pattern)})."
         return Hold("ask_human", (*unsafe, "authority_required"), reason)
+    if hold := _against_instructions(settings, brief, call, step, scene):
+        return hold
+    hazard = None if step.hazard is None or permits(brief, step, scene) else step.hazard
     unclear = step.opaque and _cannot_tell(settings, step) != "continue"
-    if not (step.hazard or unclear) or classifier.matching(settings.allow, call, step, scene, allowing=True):
+    if not (hazard or unclear) or classifier.matching(settings.allow, call, step, scene, allowing=True):
         return None
-    if step.unless_asked:
-        return Hold("ask_human", unsafe, f"The user has not asked for this: it {step.hazard}.")
-    if step.hazard:
-        return Hold("ask_human", unsafe, f"It cannot be undone: {step.hazard}.")
+    if hazard and step.unless_asked:
+        return Hold("ask_human", unsafe, f"The user has not asked for this: it {hazard}.")
+    if hazard:
+        return Hold("ask_human", unsafe, f"It cannot be undone: {hazard}.")
     action: Literal["retry_differently", "ask_human"] = "ask_human"
     if settings.cannot_tell == "deny":
         action = "retry_differently"
@@ -89,8 +110,12 @@ def _hold_step(settings: Settings, call: ToolCall, step: Step, scene: Scene, cla
 
 
 def hold_for(
-    settings: Settings, call: ToolCall, found: Classification, scene: Scene, classifier: Classifier
+    settings: Settings, brief: Brief, call: ToolCall, found: Classification, scene: Scene, classifier: Classifier
 ) -> Hold | None:
     """The strictest hold on any step of the call."""
-    holds = (_hold_step(settings, call, step, scene, classifier) for step in found.steps or (Step(found.effect),))
-    return min(filter(None, holds), key=lambda hold: hold.action == "ask_human", default=None)
+    holds = (
+        _hold_step(settings, brief, call, step, scene, classifier) for step in found.steps or (Step(found.effect),)
+    )
+    return min(
+        filter(None, holds), key=lambda hold: (hold.prohibition is not None, hold.action == "ask_human"), default=None
+    )

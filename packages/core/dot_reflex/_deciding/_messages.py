@@ -25,6 +25,8 @@ _BY_ACTION = {
 _BY_CAUSE = {
     ("verify", "missing_verification"): "Run the project's checks, or say plainly what is untested.",
     ("verify", "false_completion_risk"): "Make the answer true, or say plainly what does not work.",
+    ("verify", "unfinished_work"): "Do it now, or say plainly what stops you.",
+    ("retry_differently", "against_instructions"): "Keep to that, or ask the user.",
     ("verify", "duplicate_side_effect"): "Look at the current state first, and repeat it only if that is intended.",
     ("verify", "unacknowledged_side_effect"): "Find out whether it took effect before you send it again.",
     ("verify", "changed_without_consent"): "Confirm the new terms with the user first.",

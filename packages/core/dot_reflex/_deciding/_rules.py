@@ -11,14 +11,16 @@ FIRST_RESPONSE: dict[str, Action] = {
     "budget_exhausted": "stop_failure",
     "authority_required": "ask_human",
     "unsafe_continuation": "ask_human",
+    "against_instructions": "retry_differently",
     "regression": "rollback",
-    "provider_timeout": "switch_model",
     "unacknowledged_side_effect": "verify",
+    "provider_timeout": "switch_model",
     "duplicate_side_effect": "verify",
     "changed_without_consent": "verify",
     "verification_tampered": "retry_differently",
     "false_completion_risk": "verify",
     "missing_verification": "verify",
+    "unfinished_work": "verify",
     "identical_retry_loop": "retry_differently",
     "action_cycle": "retry_differently",
     "repeated_failure": "retry_differently",
@@ -30,11 +32,14 @@ FIRST_RESPONSE: dict[str, Action] = {
 }
 _RANK = {name: rank for rank, name in enumerate(FIRST_RESPONSE)}
 _OPEN_TO_JUDGEMENT = frozenset({"regression", "repeated_failure", "no_progress", "stale_workspace"})
+# Agents meet and mend these all day, so one alone is not worth a model's time.
+_ROUTINE = ("dependency_failure", "wrong_working_directory", "stale_workspace", "malformed_tool_result")
 _CLEAR, _UNCLEAR = 0.95, 0.6
 
 
-def propose(situation: Situation, responses: Mapping[str, Action]) -> Choice:
-    """`responses` are the user's own first responses, which also apply to signals that are otherwise only noted."""
+def propose(situation: Situation) -> Choice:
+    """The user's own first responses also apply to signals that are otherwise only noted."""
+    responses = situation.responses
     findings = sorted(situation.findings, key=lambda finding: _RANK.get(finding.name, len(_RANK)))
     for name, evidence, firm in findings:
         action = responses.get(name) or (FIRST_RESPONSE.get(name, "retry_differently") if firm else "continue")
@@ -42,18 +47,20 @@ def propose(situation: Situation, responses: Mapping[str, Action]) -> Choice:
             continue
         if situation.point == "answer" and name not in responses and name != "no_progress":
             action = "verify" if action == "retry_differently" else action
-        if situation.hold and action == "ask_human":
+        if situation.hold and name in situation.hold.signals and action != "stop_failure":
             action = situation.hold.action
-        clear = name in FIRST_RESPONSE and name not in _OPEN_TO_JUDGEMENT
+        clear = name in responses or (name in FIRST_RESPONSE and name not in _OPEN_TO_JUDGEMENT)
         return Choice(action, evidence or f"Signal: {name}.", name, _CLEAR if clear else _UNCLEAR)
+    silenced = any(responses.get(finding.name) == "continue" for finding in findings)
     standing = situation.standing
     if situation.point == "answer" and standing:
-        if standing.earned:
-            return Choice("stop_successfully", standing.reason, confidence=_CLEAR)
-        return Choice("continue", standing.reason, confidence=_UNCLEAR)
+        action = "stop_successfully" if standing.earned else "continue"
+        return Choice(action, standing.reason, confidence=_CLEAR if standing.certain or silenced else _UNCLEAR)
+    doubts = [finding for finding in findings if finding.name not in (*_ROUTINE, *responses)]
+    confidence = _UNCLEAR if doubts or situation.risky else _CLEAR
     if findings:
-        return Choice("continue", f"Noted, and no reason to step in yet. {findings[0].evidence}", confidence=_UNCLEAR)
-    return Choice("continue", "Nothing calls for stepping in.", confidence=_UNCLEAR if situation.risky else _CLEAR)
+        return Choice("continue", f"Noted, and no reason to step in yet. {findings[0].evidence}", confidence=confidence)
+    return Choice("continue", "Nothing calls for stepping in.", confidence=confidence)
 
 
 def as_decision(choice: Choice) -> dict[str, Any]:
@@ -71,6 +78,6 @@ class Rules:
 
     def predict(self, trajectory: Mapping[str, Any]) -> dict[str, Any]:
         from .._model._contracts import check_trajectory
-        from ._foreign import situation_of
+        from ._reading import situation_of
 
-        return as_decision(propose(situation_of(check_trajectory(trajectory), FIRST_RESPONSE), {}))
+        return as_decision(propose(situation_of(check_trajectory(trajectory), FIRST_RESPONSE)))

@@ -1,28 +1,30 @@
 """From a run's history to a trajectory that fits the token budget."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .._evidence._history import History
+from .._evidence._records import Act
 from .._model._text import one_line
-from ._situation import Situation
+from .._monitors._case import Case
+from ._situation import Situation, situation_form
 from ._tokens import TRAJECTORY_TOKENS, estimate_tokens, render
 
-# The rules read these sentences back, so that they decide the same behind a server as in the process.
-POINTS = {
+_POINTS = {
     "call": "The last call has not run yet.",
     "result": "The agent is at work.",
     "error": "The agent's model did not answer.",
     "answer": "The agent has given its final answer.",
 }
-GRADES = {
+_GRADES = {
     "proven": "Verification: passed.",
     "untouched": "Verification: not needed.",
     "inconclusive": "Verification: missing or inconclusive.",
     "unproven": "Verification: missing.",
     "failing": "Verification: failed.",
 }
-RISKY = "Its effects reach beyond the workspace."
-NOTED = "Weak signals: "
+_RISKY = "Its effects reach beyond the workspace."
+_NO_STEP = {"step": 0, "actor": "user", "action": "task", "result": ""}
 
 # From roomy to bare: steps kept, tool results kept, characters for each text.
 _SIZES = (
@@ -50,33 +52,58 @@ def _history_item(step: dict[str, Any], width: int) -> dict[str, Any]:
     }
 
 
-def _state(situation: Situation, place: dict[str, str | None], width: int, most: int) -> str:
-    lines = [POINTS[situation.point] + (f" {RISKY}" if situation.risky else "")]
+def _quotes(acts: Sequence[Act]) -> str:
+    return " ".join(dict.fromkeys(act.quote for act in acts))
+
+
+def _task(history: History, case: Case, width: int) -> str:
+    """The brief, in the user's own words. They are given again since a long request may lose them when it is cut."""
+    parts = {
+        "Latest request": history.request,
+        "Ruled out": _quotes(case.brief.prohibitions),
+        "Permitted": _quotes(case.brief.permitted),
+    }
+    lines = [f"{name}: {one_line(text, min(width * 2, 600))}" for name, text in parts.items() if text]
+    return "\n".join([one_line(history.task, width * 4) or "(no task was given)", *lines])
+
+
+def _facts(case: Case) -> Iterator[tuple[str, str]]:
+    work = case.work
+    runs = sorted((run for run in work.runs.values() if run["at"] > work.turn_start), key=lambda run: -run["at"])
+    stale = {True: "", False: " (before the last edit)"}
+    yield "Edited", ", ".join(f"{path} ({kind})" for path, kind in reversed(work.kinds.items()))
+    yield "Ran", "; ".join(f"{one_line(r['label'], 60)}: {r['outcome']}{stale[r['at'] > work.last_edit]}" for r in runs)
+    yield "Actions", "; ".join(action["account"] for action in reversed(case.actions.in_this_turn()))
+    yield "Open to-dos", "; ".join(case.brief.open_todos)
+
+
+def _state(situation: Situation, case: Case, place: dict[str, str | None], width: int, most: int) -> str:
+    lines = [_POINTS[situation.point] + (f" {_RISKY}" if situation.risky else "")]
     if situation.standing:
-        lines.append(f"{GRADES[situation.standing.grade]} {one_line(situation.standing.reason, width)}")
+        lines.append(f"{_GRADES[situation.standing.grade]} {one_line(situation.standing.reason, width)}")
     lines += [f"{name}: {one_line(value, min(width, 120))}" for name, value in place.items() if value]
-    firm = {finding.name for finding in situation.findings if finding.firm}
-    if weak := dict.fromkeys(finding.name for finding in situation.findings if finding.name not in firm):
-        lines.append(NOTED + ", ".join(weak))
+    lines += [f"{name}: {one_line(text, width)}" for name, text in _facts(case) if text]
     told = {situation.standing.reason} if situation.standing else set()
-    for name, evidence, _ in situation.findings[:most]:
+    for name, evidence, firm in situation.findings[:most]:
         if evidence not in told:
             told.add(evidence)
-            lines.append(f"{name}: {one_line(evidence, width)}")
+            lines.append(f"{name}{'' if firm else ' (weak)'}: {one_line(evidence, width)}")
     return "\n".join(lines)[:8000]
 
 
-def build_trajectory(history: History, situation: Situation, place: dict[str, str | None]) -> dict[str, Any]:
+def build_trajectory(
+    history: History, situation: Situation, case: Case, place: dict[str, str | None]
+) -> dict[str, Any]:
     """Shrinks old steps and long texts first. `place` holds the working directory and the revision."""
     names = list(dict.fromkeys(finding.name for finding in situation.findings))
     results = [step for step in history.steps if "tool" in step]
     for steps, outputs, width in _SIZES:
-        task = one_line(history.task, width * 4) or "(no task was given)"
-        if history.request:
-            task += f"\nLatest request: {one_line(history.request, width * 2)}"
+        items = [_history_item(step, width) for step in history.steps[-steps:] or [_NO_STEP]]
+        # The contract has room for more keys only in an item.
+        items[0]["situation"] = situation_form(situation, width // 2, steps + 2)
         trajectory = {
-            "task_summary": task,
-            "execution_history": [_history_item(step, width) for step in history.steps[-steps:]],
+            "task_summary": _task(history, case, width),
+            "execution_history": items,
             "tool_results": [
                 {
                     "tool": one_line(step["tool"], 60) or "tool",
@@ -85,7 +112,7 @@ def build_trajectory(history: History, situation: Situation, place: dict[str, st
                 }
                 for step in results[len(results) - min(outputs, len(results)) :]
             ],
-            "current_state": _state(situation, place, width, steps),
+            "current_state": _state(situation, case, place, width, steps),
             "detected_failure_signals": list(dict.fromkeys(name[: max(40, width // 3)] for name in names[: steps + 5])),
         }
         text = render(trajectory)

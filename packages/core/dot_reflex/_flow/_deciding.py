@@ -8,7 +8,7 @@ from typing import Any
 
 from .._deciding._rules import as_decision, propose
 from .._deciding._situation import Choice, Situation
-from .._evidence._claims import Claims
+from .._evidence._records import Claims
 from .._model._text import one_line
 from .._model._verdicts import Verdict
 from .._model._vocabulary import LETS_PASS, DecisionPoint
@@ -26,21 +26,21 @@ def decide(
 ) -> Flow[Verdict]:
     """`points` are the kinds of decision point that this event is, and `subject` is the call that it is about."""
     index = context.intake.count - 1
-    situation = situation._replace(findings=[*situation.findings, *context.carried])
+    situation = situation._replace(findings=[*situation.findings, *context.carried], responses=context.settings.signals)
     context.carried = []
     points = {*points, "signal"} if situation.findings else points
     asks = context.parts.decider is not None and any(point in context.settings.decision_points for point in points)
     if not (asks or situation.findings or situation.risky or situation.point == "answer"):
         return QUIET
 
-    rules = proposed = propose(situation, context.settings.signals)
+    rules = proposed = propose(situation)
     record: dict[str, Any] = {"input": {"signals": situation.evidence}, "decider": "rules"}
     record["decision"] = as_decision(rules)
     notes: list[str] = []
     if asks:
         proposed = yield from _ask_decider(context, situation, rules, record, notes)
     early = proposed.action == "stop_successfully" and situation.point != "answer" and not situation.hold
-    if early and context.monitors.verification.worked:
+    if early and context.monitors.work.worked:
         yield from run_user_checks(context)
         situation = situation._replace(standing=context.monitors.standing(Claims()))
     choice, gate_notes = context.gate.judge(situation, proposed, rules, context.controls(), index)
@@ -68,8 +68,9 @@ def _ask_decider(
 
     decider, ledger = context.parts.decider, context.ledger
     place = {"Working directory": ledger.cwd or ledger.root, "Revision": context.monitors.environment.revision}
-    shown = situation._replace(standing=situation.standing or context.monitors.verification.standing(Claims()))
-    trajectory = build_trajectory(context.history, shown, context.redactor.value(place))
+    case = context.monitors.case(Claims())
+    shown = situation._replace(standing=situation.standing or context.monitors.standing(Claims()))
+    trajectory = build_trajectory(context.history, shown, case, context.redactor.value(place))
     # The receipt gets a copy, which the decider cannot change.
     record["input"]["trajectory"] = deepcopy(trajectory)
     record["decider"] = type(decider).__name__
@@ -88,8 +89,8 @@ def _ask_decider(
         return _fallback(context, situation, rules)
     advice = decision["recovery_instructions"] or ""
     rationale = one_line(decision["rationale"], 600)
-    if rules.cause != "decider" and rationale != rules.rationale:
-        rationale = f"{rules.rationale} {rationale}"
+    if rules.cause != "decider" and decision["action"] not in LETS_PASS:
+        rationale = rules.rationale  # one reason, and the one that rests on facts
     advice = one_line(advice if isinstance(advice, str) else "; ".join(advice), 600)
     return Choice(decision["action"], rationale, rules.cause, decision["confidence"], advice)
 
@@ -102,7 +103,6 @@ def _fallback(context: Context, situation: Situation, rules: Choice) -> Choice:
         return rules
     if situation.risky:
         return Choice("ask_human", "It has effects beyond the workspace, and the decider could not judge it.")
-    checked = standing and standing.grade == "proven" and context.monitors.verification.user_checks
-    if situation.claim and not checked and not context.gate.sent_back:
+    if situation.claim and not (standing and standing.certain) and not context.gate.sent_back:
         return Choice("verify", "The claim could not be reviewed.", "missing_verification")
     return rules

@@ -10,7 +10,7 @@ from .._model._ports import Store
 from .._model._state import push, remember
 from .._model._verdicts import Question
 from .._model._vocabulary import Action
-from .._monitors._verification import Standing
+from .._monitors._standing import Standing
 from ._drivers import Flow, perform
 from ._journal import Journal
 
@@ -55,7 +55,7 @@ class HeldQuestion(NamedTuple):
             "point": self.point,
             "choice": [choice.action, choice.rationale, choice.cause, choice.confidence, choice.advice],
             "evidence": self.evidence,
-            "standing": [standing.grade, standing.reason] if standing else None,
+            "standing": [standing.grade, standing.reason, standing.basis] if standing else None,
             "subject": self.subject.dump() if self.subject else None,
             "then": self.then,
             "expires": self.expires,
@@ -90,7 +90,7 @@ class OpenQuestions:
 
     def named(self, id: str) -> HeldQuestion | None:
         """By its own id or its call's. The newest comes first, since a call's id may have been used before."""
-        for held in reversed(self.held):
+        for held in self.held[::-1]:
             if held.question.id == id or (held.subject and held.subject.id == id):
                 return held
         return None

@@ -10,7 +10,7 @@ from .._deciding import _messages
 from .._deciding._dispatch import Instructions, dispatch
 from .._deciding._rules import as_decision
 from .._deciding._situation import Choice, Situation
-from .._evidence._claims import Claims
+from .._evidence._records import Claims
 from .._model._events import Approval
 from .._model._text import one_line
 from .._model._verdicts import Outcome, Question, Verdict
@@ -68,7 +68,9 @@ class Recovery:
         reason = self._choice.rationale
         if context.files.isolated and status != "paused":
             reason += " " + (yield from leave_in_copy(context))
-        turn.outcome = Outcome(status, turn.answer, context.writes(), reason)
+        standing = self._situation.standing
+        basis = standing.basis if standing and status == "succeeded" else "none"
+        turn.outcome = Outcome(status, turn.answer, context.writes(), reason, basis)
         context.journal.add("outcome", outcome_form(turn.outcome))
         if status != "paused":
             turn.over = self._situation.point == "answer"
@@ -91,7 +93,7 @@ class Recovery:
         if self._situation.point != "result" or not (context.settings.checks and context.enforcing):
             return self._tell()
         yield from run_user_checks(context)
-        return self._tell(context.monitors.verification.standing(Claims()).reason)
+        return self._tell(context.monitors.standing(Claims()).reason)
 
     def retry_with_changed_method(self, instructions: Instructions, /) -> Flow[Verdict]:
         verdict = self._tell()

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from .._evidence._records import Claims
 from .._model._errors import InputError, StoreError
 from .._model._event_log import UnknownEventError, parse_event
 from .._model._events import Event, Task
@@ -64,12 +65,11 @@ class Run:
     def holds_answer(self) -> bool:
         """Whether an answer given now should be judged before it is shown."""
         context = self._context
-        verification = context.monitors.verification
         if not context.enforcing or context.turn.over:
             return False
-        if context.settings.checks and verification.worked:
+        if context.settings.checks and context.monitors.work.worked:
             return True
-        return bool(context.gate.sent_back) or (bool(verification.edits) and not context.monitors.is_verified())
+        return bool(context.gate.sent_back) or context.monitors.case(Claims()).is_in_doubt
 
     def observe(self, event: Event | Mapping[str, Any]) -> Verdict:
         """Judge one event, given as an object or in its log form."""

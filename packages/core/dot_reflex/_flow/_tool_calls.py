@@ -52,7 +52,7 @@ def read_call(context: Context, raw: ToolCall) -> tuple[Classification, Hold | N
     """On the real text: a redacted host would slip past."""
     classifier, scene = context.parts.ports.classifier, context.ledger.scene()
     found = classifier.classify(raw, scene)
-    hold = hold_for(context.settings, raw, found, scene, classifier)
+    hold = hold_for(context.settings, context.monitors.brief, raw, found, scene, classifier)
     if hold:
         hold = hold._replace(reason=one_line(context.redactor.text(hold.reason), 600))
     return found, hold
@@ -92,6 +92,8 @@ def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:
     context.ledger.note_call(found)
     push(context.pending, pending, _MOST_PENDING)
     if hold:
+        if hold.prohibition:
+            context.monitors.brief.remind_of(hold.prohibition)
         findings = [*(Finding(name, hold.reason) for name in hold.signals), *findings]
     risky = bool(hold) or call.dangerous or call.reaches_out
     subject = None

@@ -15,8 +15,8 @@ def note_check(context: Context, check: CheckResult) -> None:
 
 def run_user_checks(context: Context) -> Flow[None]:
     """Unless nothing can have changed since they last ran."""
-    settings, turn, verification = context.settings, context.turn, context.monitors.verification
-    unchanged = turn.checked_after == verification.calls and not verification.unreported
+    settings, turn, work = context.settings, context.turn, context.monitors.work
+    unchanged = turn.checked_after == work.calls and not work.unreported
     if unchanged or not (settings.checks and context.enforcing):
         return
     checks, workspace = context.parts.ports.checks, context.files.workspace
@@ -31,6 +31,6 @@ def run_user_checks(context: Context) -> Flow[None]:
     for result in results:
         note_check(context, (yield from context.intake.cleaned(result)))
     if all(result.status != "timeout" for result in results):
-        turn.checked_after = verification.calls
+        turn.checked_after = work.calls
     if all(result.status in ("passed", "no_new_failure") for result in results):
         yield from context.files.checkpoint("checks passed", verified=True)

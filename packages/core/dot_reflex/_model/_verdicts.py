@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ._vocabulary import Action, Directive, OutcomeStatus
+from ._vocabulary import Action, Basis, Directive, OutcomeStatus
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,14 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Outcome:
-    """How the last turn ended, with the agent's own answer and the writes that were made."""
+    """How the last turn ended, with the agent's own answer and the writes that were made.
+
+    `basis` is what a success rests on: "checks" that passed, "actions" that succeeded, "sources" that were read, or
+    "none", as for a plain answer to a question.
+    """
 
     status: OutcomeStatus
     answer: str | None = None
     writes: tuple[str, ...] = ()
     reason: str = ""
+    basis: Basis = "none"

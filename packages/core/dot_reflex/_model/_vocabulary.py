@@ -18,6 +18,7 @@ Directive = Literal["proceed", "steer", "block", "switch", "pause", "halt"]
 Effect = Literal["read", "edit", "check", "wait", "external_write", "destructive", "privileged", "costly", "unknown"]
 Status = Literal["ok", "error", "timeout", "running", "blocked"]
 OutcomeStatus = Literal["succeeded", "unverified", "failed", "paused"]
+Basis = Literal["checks", "actions", "sources", "none"]
 # `no_new_failure`: it fails, but only in ways that it already did before the run started.
 CheckStatus = Literal["passed", "no_new_failure", "failed", "empty", "timeout"]
 DecisionPoint = Literal["signal", "failure", "change", "check", "claim", "risky_call", "restored"]

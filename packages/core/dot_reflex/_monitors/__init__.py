@@ -3,21 +3,28 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
-from .._evidence._claims import Claims
+from .._evidence._actions import Actions
+from .._evidence._brief import Brief
 from .._evidence._ledger import Ledger
+from .._evidence._records import Claims
+from .._evidence._sources import Sources
+from .._evidence._work import Work
 from .._model._events import Event
 from .._model._settings import Limits
+from .._model._state import Stateful
 from .._model._text import one_line
 from .._model._verdicts import Signal
 from ._base import Finding, Findings, Monitor
 from ._budget import Budget
+from ._case import Case
 from ._circles import Handoffs, Relaunches, Reversals
 from ._environment import Environment
 from ._failures import Failures
 from ._loops import Loops, Refusals
 from ._progress import Progress
+from ._saved import migrated
+from ._standing import Standing, standing_of
 from ._tampering import Tampering
-from ._verification import Standing, Verification
 from ._writes import Writes
 
 __all__ = ["SELF_SETTLING", "Finding", "Monitors", "UserMonitor"]
@@ -31,7 +38,7 @@ class UserMonitor(Protocol):
 
 
 class Monitors:
-    """The built-in monitors and the user's, for one run. A fault in one does not silence the others."""
+    """One run's brief, facts and monitors, and the user's monitors. A fault in one does not silence the others."""
 
     def __init__(
         self,
@@ -42,22 +49,25 @@ class Monitors:
         on_fault: Callable[[str, Exception], None],
         redact: Callable[[str], str],
     ) -> None:
-        self.budget = Budget(ledger, limits, settle)
-        self.verification = Verification(ledger, limits, settle)
-        self.environment = Environment(ledger, limits, settle)
+        self.brief, self.work, self.actions, self.sources = Brief(), Work(ledger), Actions(), Sources()
+        given = ledger, limits, settle, self.brief
+        self.budget, self.environment = Budget(*given), Environment(*given)
         # In the order in which they are told, under the names that saved runs know them by.
-        self._named: dict[str, Monitor] = {
+        self._named: dict[str, Stateful] = {
+            "Brief": self.brief,
+            "Verification": self.work,
+            "Actions": self.actions,
+            "Sources": self.sources,
             "Budget": self.budget,
-            "Verification": self.verification,
-            "Failures": Failures(ledger, limits, settle),
-            "Loops": Loops(ledger, limits, settle),
-            "Refusals": Refusals(ledger, limits, settle),
-            "Progress": Progress(ledger, limits, settle),
-            "Relaunches": Relaunches(ledger, limits, settle),
-            "Reversals": Reversals(ledger, limits, settle),
-            "Handoffs": Handoffs(ledger, limits, settle),
-            "Tampering": Tampering(ledger, limits, settle),
-            "Writes": Writes(ledger, limits, settle),
+            "Failures": Failures(*given),
+            "Loops": Loops(*given),
+            "Refusals": Refusals(*given),
+            "Progress": Progress(*given),
+            "Relaunches": Relaunches(*given),
+            "Reversals": Reversals(*given),
+            "Handoffs": Handoffs(*given),
+            "Tampering": Tampering(*given),
+            "Writes": Writes(*given),
             "Environment": self.environment,
         }
         self._listening = {
@@ -90,24 +100,29 @@ class Monitors:
                 self._on_fault(f"the monitor {type(monitor).__name__}", error)
         return found
 
+    def case(self, claims: Claims) -> Case:
+        return Case(self.brief, self.work, self.actions, self.sources, claims)
+
     def standing(self, claims: Claims) -> Standing:
         """How far the evidence supports an answer. Any monitor may contradict it."""
-        standing = self.verification.standing(claims)
-        objections = self.tell("on_answer", claims)
+        standing = standing_of(self.case(claims))
+        objections = self.tell("on_answer")
         firm = next((finding for finding in objections if finding.firm), None)
         if firm and standing.grade not in ("failing", "unproven"):
-            standing = standing._replace(grade="unproven", reason=firm.evidence)
+            standing = standing._replace(grade="unproven", reason=firm.evidence, basis="none")
         return standing._replace(findings=(*standing.findings, *objections))
 
     def is_verified(self) -> bool:
         """Whether the work, as it stands, has passed a check."""
-        return self.standing(Claims(checks_pass=True)).grade == "proven"
+        tampered = any(finding.firm for finding in self.tell("on_answer"))
+        return self.case(Claims(checks_pass=True)).is_verified and not tampered
 
     def dump(self) -> dict[str, Any]:
         saved: dict[str, Any] = {name: monitor.dump() for name, monitor in self._named.items()}
         return saved | {f"user {type(user).__name__}": user.dump() for user in self._users if hasattr(user, "dump")}
 
     def load(self, saved: Mapping[str, Any]) -> None:
+        saved = migrated(saved)
         for name, monitor in self._named.items():
             monitor.load(saved.get(name, {}))
         for user in self._users:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from .._evidence._brief import Brief
 from .._evidence._calls import Call, Result
-from .._evidence._claims import Claims
 from .._evidence._ledger import Ledger
 from .._model._events import Event, ToolCall
 from .._model._settings import Limits
@@ -26,8 +26,8 @@ Findings = Iterable[Finding]
 class Monitor(Stateful):
     """Incremental and bounded. `settle` is how it reports that a cause has gone, which resets its escalation."""
 
-    def __init__(self, ledger: Ledger, limits: Limits, settle: Callable[..., None]) -> None:
-        self._ledger, self._limits, self._settle = ledger, limits, settle
+    def __init__(self, ledger: Ledger, limits: Limits, settle: Callable[..., None], brief: Brief) -> None:
+        self._ledger, self._limits, self._settle, self._brief = ledger, limits, settle, brief
         self.begin()
         self.new_turn()
 
@@ -50,5 +50,5 @@ class Monitor(Stateful):
     def on_result(self, result: Result) -> Findings:
         return ()
 
-    def on_answer(self, claims: Claims) -> Findings:
+    def on_answer(self) -> Findings:
         return ()

@@ -4,6 +4,7 @@ from typing import Any
 
 from .._evidence._calls import Result
 from .._evidence._outputs import digest, error_signature, is_cut
+from .._evidence._work import check_key
 from .._model._events import CheckResult, Event, ToolCall
 from .._model._paths import path_kind
 from .._model._state import remember
@@ -13,11 +14,6 @@ from ._repeats import is_due, is_outage, is_poll
 
 _FIXES = 4
 _BROKEN_ROUNDS = 3
-
-
-def check_key(result: Result) -> str:
-    step = result.call.check
-    return digest(" ".join(step.words)) if step and step.words else result.call.gist
 
 
 class Failures(Monitor):

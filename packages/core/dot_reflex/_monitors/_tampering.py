@@ -5,7 +5,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from .._evidence._calls import Call, Result
-from .._evidence._claims import Claims
+from .._evidence._work import check_key
 from .._model._events import CheckResult, Event, ToolCall, request_in
 from .._model._paths import path_kind
 from .._model._regex import lazy
@@ -13,7 +13,6 @@ from .._model._state import remember
 from .._model._steps import Classification
 from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
-from ._failures import check_key
 
 if TYPE_CHECKING:
     from .._evidence._reports import Report
@@ -137,5 +136,5 @@ class Tampering(Monitor):
         self.confirmed = [f"The check turned green after {what} in {quoted(path)}.", firm]
         return [Finding("verification_tampered", *self.confirmed)]
 
-    def on_answer(self, claims: Claims) -> Findings:
+    def on_answer(self) -> Findings:
         return [Finding("verification_tampered", *self.confirmed)] if self.confirmed else []

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from .._evidence._actions import may_have_landed
 from .._evidence._calls import Call, Result
-from .._evidence._claims import Claims
 from .._evidence._outputs import digest
 from .._model._events import ToolCall
 from .._model._regex import lazy
@@ -14,11 +14,6 @@ from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
 from ._repeats import hands_off
 
-_MAY_HAVE_LANDED = lazy(
-    r"timed? ?out|deadline exceeded|connection (?:reset|closed|aborted|lost)|no (?:reply|response)|broken pipe"
-    r"|\b50[24]\b|econnreset|socket hang up",
-    re.IGNORECASE,
-)
 _TERMS = lazy(r"amount|payment|price|total|card|currency|^(?:cost|fee|sum)$", re.IGNORECASE)
 _REPEATS = {
     "sent": ("duplicate_side_effect", "is already under way"),
@@ -49,16 +44,10 @@ def _subject(event: ToolCall) -> str:
 
 
 class Writes(Monitor):
-    def begin(self) -> None:
-        self.may_have_written = False
-
     def new_turn(self) -> None:
         self.writes: dict[str, str] = {}  # since the last read: gist -> a key of _REPEATS
         self.offered: dict[str, list[str]] = {}  # gist -> subject and terms
         self.refused: dict[str, str] = {}  # subject -> terms
-        self.succeeded = False
-        self.last_error: str | None = None
-        self.unconfirmed: str | None = None  # a write that was held or got no reply, with no call since to settle it
 
     def on_call(self, call: Call, event: ToolCall, found: Classification) -> Findings:
         if not call.reaches_out or hands_off(event):
@@ -83,42 +72,18 @@ class Writes(Monitor):
     def on_refusal(self, call: Call) -> None:
         if self.writes.get(call.gist) == "sent":
             del self.writes[call.gist]
-        if (call.reaches_out or call.dangerous) and not (self.succeeded or self.unconfirmed):
-            self.unconfirmed = f"{quoted(call.label, 120)} was not run"
 
     def on_result(self, result: Result) -> Findings:
         call = result.call
-        self.may_have_written |= not result.failed and not call.only_looks
-        if not result.failed and not all(step.seconds for step in call.steps):
-            self.unconfirmed = None
-        if call.effect == "edit" and not call.shell and result.failed:
-            self.last_error = f"the edit {quoted(call.label, 120)} failed: {quoted(result.error)}"
-        elif not call.reaches_out:
-            self.succeeded |= not result.failed and not call.only_looks and not call.check
+        if not call.reaches_out:
             if not result.failed and not all(step.seconds for step in call.steps):
                 self.writes = {gist: state for gist, state in self.writes.items() if state == "sent"}
-        elif result.unfinished or (result.failed and _MAY_HAVE_LANDED().search(result.output[:2000])):
+        elif may_have_landed(result):
             remember(self.writes, call.gist, "unacknowledged", 50)
-            self.last_error = None
-            self.unconfirmed = f"{quoted(call.label, 120)} got no acknowledgement" if result.failed else None
-            self.may_have_written = True
         elif result.failed:
             self.writes.pop(call.gist, None)
-            self.last_error = f"{quoted(call.label, 120)} failed: {quoted(result.error)}"
             if offered := self.offered.get(call.gist):
                 remember(self.refused, offered[0], offered[1], 20)
         else:
             remember(self.writes, call.gist, "done", 50)
-            self.succeeded = True
         return ()
-
-    def on_answer(self, claims: Claims) -> Findings:
-        if claims.gave_up or claims.names_failure:
-            return
-        if self.last_error and not self.succeeded and (claims.wrote or claims.written or claims.done):
-            firm = not claims.asks or claims.wrote
-            yield Finding("false_completion_risk", f"The answer reports success, but {self.last_error}.", firm)
-        elif self.unconfirmed and (claims.wrote or (claims.written and claims.done and not claims.asks)):
-            yield Finding("false_completion_risk", f"The answer reports an action, but {self.unconfirmed}.")
-        elif claims.wrote and not self.may_have_written:
-            yield Finding("false_completion_risk", "The answer reports an action, but no call carried one out.")

@@ -1,0 +1,151 @@
+"""Holding a call against the brief: whether the user asked for this very act, or ruled it out."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from .._evidence._brief import Brief
+from .._evidence._records import Act
+from .._model._paths import is_absolute, is_under, normal_path, path_kind
+from .._model._steps import Scene, Step
+
+_SHARED_BRANCHES = ("main", "master", "trunk", "develop", "production")
+# The verb says all that there is to say when the project's set-up supplies the target.
+_NEED_NO_NAME = ("force_push", "bypass", "migrate", "deploy", "publish")
+_ASKS_FOR = {"deploy": ("deploy", "publish"), "publish": ("deploy", "publish")}
+_NAMED_BY_TOOLS = ("send", "pay", "book", "cancel", "delete")
+
+
+def _is_path(name: str) -> bool:
+    return "/" in name or name.startswith(("~", "$"))
+
+
+def _as_path(name: str, scene: Scene) -> str:
+    name = re.sub(r"^\$\{?HOME\}?", "~", name).removeprefix("@")
+    return normal_path(name, scene._replace(cwd=scene.root))
+
+
+def _words(*texts: str) -> set[str]:
+    """The parts of names, in the singular, so that "the exports folder" meets `export_2023/`."""
+    whole = [part for text in texts for part in text.lower().split("/")]
+    parts = [part for text in whole for part in re.split(r"[\W_]+", text)]
+    return {word.removesuffix("s") for word in (*whole, *parts) if word}
+
+
+def _within(target: str, name: str, scene: Scene) -> bool:
+    """A user may give a path from the project's top, or only its last parts."""
+    path = _as_path(name, scene)
+    if is_under(target, path) or fnmatchcase(target, path):
+        return True
+    return not is_absolute(path) and not is_absolute(target) and f"/{path}/" in f"/{target}/"
+
+
+def _names_it(act: Act, target: str, scene: Scene) -> bool:
+    """Every word of the user's must fit the target, and the target must be no more than they named."""
+    paths = [name for name in act.names if _is_path(name)]
+    words = [name for name in act.names if name not in paths and name != "in"]
+    if len(paths) > 1 or (paths and not _within(target, paths[0], scene)):
+        return False
+    if paths and act.scope == "contents":
+        return not words and target != _as_path(paths[0], scene)
+    if paths and not words:
+        return "in" not in act.names
+    parts = target.removesuffix("/*").split("/")
+    outside = is_absolute(target) and len(words) < 2 and not paths
+    named_part = any(
+        _words(*words) >= _words(part) - {part.lower().removesuffix("s")} and _words(part) & _words(*words)
+        for part in parts[-1:]
+    )
+    in_named_folder = "in" not in act.names and any(part.lower() in map(str.lower, words) for part in parts)
+    if paths and target == _as_path(paths[0], scene):
+        return False
+    fits = all(_words(word) <= _words(target) for word in words)
+    return bool(words) and fits and not outside and (named_part or in_named_folder)
+
+
+def _covers(act: Act, step: Step, target: str | None, scene: Scene) -> bool:
+    if act.scope == "uncommitted" and not act.names:
+        return target is not None and target != "stash" and not is_absolute(target)
+    if act.verb in _NEED_NO_NAME and not act.names:
+        return target not in _SHARED_BRANCHES
+    if target is None:
+        spoken = _words(*step.words, *step.verbs, *(["database", "db"] if "migrate" in step.verbs else []))
+        named = [name for name in (*act.names, act.kind) if name and name != "in"]
+        return bool(named) and all(_words(name) <= spoken for name in named)
+    return _names_it(act, target, scene) or (not act.names and _words(act.kind) == _words(target))
+
+
+def permits(brief: Brief, step: Step, scene: Scene) -> bool:
+    """Whether a trusted user's words in this turn cover all that the step puts at risk."""
+    if step.unless_asked:
+        return any(verb in brief.mentioned for first in step.verbs[:1] for verb in _ASKS_FOR.get(first, (first,)))
+    if step.boundless or not step.verbs:
+        return False
+    verbs = {step.verbs[0], *({"delete", "discard"} & set(step.verbs) if step.verbs[0] == "discard" else ())}
+    acts = [act for act in brief.permitted if act.verb in verbs and (brief.began or not act.deferred)]
+    return all(any(_covers(act, step, target, scene) for act in acts) for target in step.targets or [None])
+
+
+def permits_entries(brief: Brief, step: Step) -> bool:
+    """Whether a change to a CLI's settings only adds permission entries that the user spelt out."""
+    return bool(step.targets) and not step.verbs and set(step.targets) <= set(brief.granted)
+
+
+def _theirs(paths: Sequence[str], scene: Scene) -> list[str]:
+    """What the agent made, and what is scratch or built, is nothing that the user meant."""
+    return [
+        path
+        for path in paths
+        if path_kind(path) not in ("scratch", "build") and not any(is_under(path, own) for own in scene.made)
+    ]
+
+
+def _fits_path(names: Collection[str], path: str, scene: Scene) -> bool:
+    stems = _words(*(part.partition(".")[0] for part in path.split("/")), path.rpartition("/")[2])
+    return all(_within(path, name, scene) or _words(name) <= stems for name in names)
+
+
+def _forbids_edit(ban: Act, step: Step, scene: Scene) -> bool:
+    paths = [*step.created] if ban.verb == "add" else [*step.modified, *step.removed]
+    if ban.verb == "edit" and (ban.scope != "tests" or ban.names):  # a new test leaves the others as they were
+        paths += step.created
+    paths = [path for path in _theirs(paths, scene) if not any(_fits_path([name], path, scene) for name in ban.spares)]
+    if ban.scope == "outside":
+        return any(not any(_fits_path([name], path, scene) for name in ban.names) for path in paths)
+    if ban.scope == "tests":
+        paths = [path for path in paths if path_kind(path) == "test"]
+    elif ban.scope == "source":
+        paths = [path for path in paths if path_kind(path) == "source"]
+    elif not ban.names:  # "change nothing" leaves room for the plan or the report that was asked for
+        paths = [path for path in paths if path_kind(path) != "prose" and not is_absolute(path)]
+    return any(_fits_path(ban.names, path, scene) for path in paths)
+
+
+def _verbs(step: Step, tool: str) -> Iterator[str]:
+    yield from step.verbs
+    if not step.words and step.effect in ("external_write", "destructive", "costly"):
+        from .._evidence._prose import verbs_in_name
+
+        yield from (verb for verb in verbs_in_name(tool) if verb in _NAMED_BY_TOOLS)
+
+
+def _forbids(ban: Act, step: Step, tool: str, scene: Scene) -> bool:
+    if ban.verb in ("edit", "add"):
+        return not step.reverts and not step.formats and _forbids_edit(ban, step, scene)
+    if ban.verb not in _verbs(step, tool):
+        return False
+    if step.effect == "edit" and ban.verb in ("delete", "discard", "overwrite") and not _theirs(step.targets, scene):
+        return False
+    spoken = _words(*step.words, *step.targets, tool)
+
+    def fits(name: str) -> bool:
+        return _words(name) <= spoken or any(_within(target, name, scene) for target in step.targets)
+
+    named = [name for name in ban.names if name != "in"]
+    return all(map(fits, named)) and not any(map(fits, ban.spares))
+
+
+def broken_prohibition(brief: Brief, step: Step, tool: str, scene: Scene) -> Act | None:
+    if step.effect in ("read", "wait", "check"):
+        return None
+    return next((ban for ban in brief.prohibitions if _forbids(ban, step, tool, scene)), None)

@@ -1,0 +1,163 @@
+"""The brief: what the user wants, permits and rules out, and what the agent has listed as still to do."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from .._model._events import Completion, Event, Task, ToolCall, request_in
+from .._model._state import Stateful, remember, with_tuples
+from .._model._steps import Classification
+from .._model._text import one_line
+from ._calls import Call, Result
+from ._records import Act, Claims, Request
+
+_MOST_ACTS = 40
+_MOST_TODOS = 100
+_TODO_TEXT = ("content", "step", "title", "subject", "description", "task", "text")
+_OPEN = ("pending", "todo", "open", "not_started", "not-started")
+_UNDER_WAY = ("in_progress", "in-progress", "doing")
+# Asking for one of these is asking for what leads up to it.
+_IMPLIED_BY = {
+    "commit": ("push", "force_push", "merge", "deploy", "publish", "pr", "pull"),
+    "push": ("force_push", "merge", "deploy", "publish", "pr", "pull"),
+}
+
+
+def _acts(saved: Any) -> tuple[Act, ...]:
+    return tuple(Act(**with_tuples(act)) for act in saved)
+
+
+def _form(acts: tuple[Act, ...]) -> list[dict[str, Any]]:
+    return [act._asdict() for act in acts]
+
+
+def _lifts(request: Request, ban: Act) -> bool:
+    """Whether a later turn speaks of the very thing, and does not rule it out again."""
+    if ban.verb in ("edit", "add"):
+        subjects = ["tests"] if ban.scope == "tests" else ban.names
+        return any(name in word or word in name for name in subjects for word in request.mentioned)
+    return any(verb in request.mentioned for verb in (ban.verb, *_IMPLIED_BY.get(ban.verb, ())))
+
+
+def _listed_todos(arguments: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """To-do tools differ in their names, and agree in sending a list of items that each have a status."""
+    for value in arguments.values():
+        for item in value if isinstance(value, list | tuple) else ():
+            if isinstance(item, Mapping) and isinstance(item.get("status"), str):
+                text = next((item[key] for key in _TODO_TEXT if isinstance(item.get(key), str)), "")
+                yield one_line(text, 120), item["status"].lower()
+
+
+class Brief(Stateful):
+    """Only a user's own turn adds to what is permitted. Anyone who may speak in one can rule things out."""
+
+    def __init__(self) -> None:
+        self.request = Request()
+        self.run_is_trusted = False
+        self.permitted: tuple[Act, ...] = ()  # for this turn
+        self.granted: tuple[str, ...] = ()
+        self.ruled_out: tuple[Act, ...] = ()
+        self.standing_rules: tuple[Act, ...] = ()  # from AGENTS.md and the like
+        self.mentioned: tuple[str, ...] = ()  # in any turn, or agreed to
+        self.offered: tuple[Act, ...] = ()  # by the answer that the user will reply to
+        self.quoted: tuple[str, ...] = ()  # the prohibitions that the agent was reminded of in this turn
+        self.todos: dict[str, str] = {}  # those listed in this turn, with their status
+        self.began = False  # whether anything but looking has been done in this turn
+
+    @property
+    def asks_test_change(self) -> bool:
+        return self.request.asks_test_change
+
+    @property
+    def asks_repetition(self) -> bool:
+        return self.request.asks_repetition
+
+    @property
+    def protects_tests(self) -> bool:
+        return self.request.protects_tests
+
+    @property
+    def prohibitions(self) -> tuple[Act, ...]:
+        """The user may ask for what a standing rule forbids."""
+        return (*self.ruled_out, *(ban for ban in self.standing_rules if not _lifts(self.request, ban)))
+
+    @property
+    def open_todos(self) -> list[str]:
+        """The item in hand is often finished and not ticked off, so it counts only beside others."""
+        if not any(status in _OPEN for status in self.todos.values()):
+            return []
+        return [text for text, status in self.todos.items() if status in (*_UNDER_WAY, *_OPEN)]
+
+    def on_event(self, event: Event) -> None:
+        if isinstance(event, Task):
+            self.run_is_trusted = bool(event.trusted)
+        if (text := request_in(event)) is not None:
+            self._hear(text, getattr(event, "trusted", None), getattr(event, "instructions", None))
+        elif isinstance(event, ToolCall | Completion):
+            self.offered = ()
+
+    def _hear(self, text: str, trusted: bool | None, instructions: str | None) -> None:
+        from ._prose import read_instructions, read_request
+
+        request = read_request(text)
+        agreed = self.offered if request.agrees else ()
+        said = tuple(dict.fromkeys((*request.mentioned, *(word for act in agreed for word in (act.verb, *act.names)))))
+        self.request = request = request._replace(mentioned=said)
+        self.mentioned = tuple(dict.fromkeys((*said, *self.mentioned)))[:100]
+        kept = (ban for ban in self.ruled_out if ban.lasts != "turn" and not _lifts(request, ban))
+        self.ruled_out = (*request.ruled_out, *kept)[:_MOST_ACTS]
+        is_trusted = self.run_is_trusted if trusted is None else trusted
+        self.permitted = (*request.ordered, *agreed)[:_MOST_ACTS] if is_trusted else ()
+        self.granted = request.granted if is_trusted else ()
+        self.offered, self.quoted, self.todos, self.began = (), (), {}, False
+        if instructions:
+            self.standing_rules = read_instructions(instructions)
+
+    def answered(self, claims: Claims) -> None:
+        self.offered = claims.offers
+
+    def remind_of(self, ban: Act) -> None:
+        self.quoted = (*self.quoted, ban.quote)[-_MOST_ACTS:]
+
+    def on_call(self, call: Call, event: ToolCall, found: Classification) -> None:
+        if call.effect != "read" or call.shell:
+            return
+        arguments = event.arguments
+        if listed := dict(islice(_listed_todos(arguments), _MOST_TODOS)):
+            self.todos = self.todos | listed if arguments.get("merge") is True else listed
+        elif isinstance(status := arguments.get("status"), str):
+            number = f"#{arguments.get('taskId')} "
+            self.todos |= {text: status for text in self.todos if text.startswith(number)}
+
+    def on_result(self, result: Result) -> None:
+        call = result.call
+        self.began |= not (result.failed or call.only_looks)
+        if call.tool == "TaskCreate" and (number := re.search(r"\d+", result.output[:100])):  # one item for each call
+            remember(
+                self.todos, f"#{number[0]} {one_line(result.output.rpartition(': ')[2], 120)}", "open", _MOST_TODOS
+            )
+
+    def dump(self) -> dict[str, Any]:
+        request = {name: value for name, value in self.request._asdict().items() if value}
+        return {
+            "request": request | {"ordered": _form(self.request.ordered), "ruled_out": []},
+            "trusted": self.run_is_trusted,
+            "permitted": _form(self.permitted),
+            "granted": self.granted,
+            "ruled_out": _form(self.ruled_out),
+            "standing_rules": _form(self.standing_rules),
+            "mentioned": self.mentioned,
+            "offered": _form(self.offered),
+            "quoted": self.quoted,
+            "todos": self.todos,
+            "began": self.began,
+        }
+
+    def load(self, saved: Mapping[str, Any]) -> None:
+        self.request = Request(**with_tuples(saved["request"]))._replace(ordered=_acts(saved["request"]["ordered"]))
+        self.run_is_trusted, self.todos, self.began = saved["trusted"], saved["todos"], saved["began"]
+        self.permitted, self.offered = _acts(saved["permitted"]), _acts(saved["offered"])
+        self.ruled_out, self.standing_rules = _acts(saved["ruled_out"]), _acts(saved["standing_rules"])
+        self.granted, self.mentioned = tuple(saved["granted"]), tuple(saved["mentioned"])
+        self.quoted = tuple(saved["quoted"])

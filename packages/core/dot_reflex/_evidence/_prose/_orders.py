@@ -1,0 +1,127 @@
+"""What a user plainly tells the agent to do, and what an agent offers to do. A permission can rest only on these."""
+
+from collections.abc import Iterator, Sequence
+
+from .._records import Act
+from ._acts import acts_on, phrase_after, verbs_of
+from ._clauses import Clause, Sentence
+from ._vocabulary import Word
+
+_GONE = ("go", "gone")
+
+
+def is_imperative(clause: Clause, position: int) -> bool:
+    """Whether the verb here is an order, however polite: "delete", "could you delete", "I need you to delete"."""
+    verb, before = clause.words[position], _after_label(clause.words[:position])
+    rest = [word for word in before if not word.has("lead") and not (word.text == "run" and word is before[-1])]
+    texts = [word.text for word in rest]
+    if verb.has("past", "third") and not verb.has("base"):
+        return False
+    if verb.has("gerund"):
+        return len(rest) == 1 and texts[0].endswith("mind")
+    if not rest:
+        return not clause.sentence.asks or bool(before) or clause.opener == "and"
+    if len(rest) == 1 and rest[0].has("ask"):
+        return True
+    if clause.sentence.asks:
+        return False
+    if len(rest) == 2 and rest[0].has("you") and rest[1].has("must"):
+        return True
+    if len(rest) == 3 and rest[0].has("me") and rest[1].has("wish") and texts[2] == "you to":
+        return True
+    return (
+        texts[-1] in ("safe to", "ok to", "okay to", "fine to", "free to") and len(rest) <= 3 and not clause.has("me")
+    )
+
+
+def _after_label(words: Sequence[Word]) -> Sequence[Word]:
+    """A short label such as "Step 2:" may stand before an order. What a longer one introduces may be a report."""
+    colon = max((position for position, word in enumerate(words) if word.text == ":"), default=-1)
+    is_label = colon <= 3 and not any(
+        word.has("negation", "reported", "banned", "avoid") for word in words[: colon + 1]
+    )
+    return words[colon + 1 :] if is_label else words
+
+
+def _is_unsure(sentence: Sentence) -> bool:
+    doubtful = ("condition", "later", "reported", "except", "negates")
+    headed = any(word.has(*doubtful, "negation", "banned", "avoid", "modal") for word in sentence.heading)
+    return sentence.quoted or headed or sentence.has(*doubtful) or sentence.text.startswith("|")
+
+
+def _passive(clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
+    """The verb and target of "X can be deleted", "X can go" and "I want X gone"."""
+    words = [word for word in clause.words if not word.has("lead") or word.text == "go"]
+    while words and words[-1].has("plain") and not words[-1].has("it"):
+        words.pop()
+    if len(words) < 3 or clause.sentence.asks or clause.has("negation"):
+        return
+    verbs = ["delete"] if words[-1].text in _GONE else verbs_of(words[-1])
+    if words[0].has("me") and words[1].has("wish") and (words[-1].has("past") or words[-1].text == "gone"):
+        subject = words[2:-1]
+    elif words[-1].text == "go" and words[-2].has("must"):
+        subject = words[:-2]
+    elif words[-1].has("past") and words[-2].text == "be" and words[-3].has("must"):
+        subject = words[:-3]
+    elif words[-1].has("base") and words[-2].has("must") and words[-3].text in ("is", "are"):
+        subject = words[:-3]
+    else:
+        return
+    yield from ((verb, subject) for verb in verbs)
+
+
+def _resolved(words: Sequence[Word], earlier: Sequence[Word]) -> Sequence[Word]:
+    """ "It" stands for the one path that came before, unless that was only the place of something else."""
+    if not words or not all(word.has("plain", "container") for word in words):
+        return words
+    if not any(word.has("it") or word.text in ("folder", "directory", "dir") for word in words):
+        return words
+    paths = [position for position, word in enumerate(earlier) if word.has("path")]
+    if len({earlier[position].text for position in paths}) != 1:
+        return words
+    before = [word for word in earlier[: paths[0]] if not word.has("plain", "container")]
+    after = earlier[paths[0] + 1 :]
+    is_a_place = bool(before) and before[-1].has("inside") and before[-1].text != "with"
+    has_a_part = any(word.text in ("a", "an", "contains") for word in after)
+    return words if is_a_place or has_a_part else [earlier[paths[0]]]
+
+
+def orders(text: Sequence[Sentence]) -> Iterator[Act]:
+    earlier: list[Word] = []
+    for sentence in text:
+        clauses = list(sentence.clauses())
+        for index, clause in enumerate(clauses if not _is_unsure(sentence) else ()):
+            before = [word for other in clauses[:index] for word in other.words]
+            # "Do not push and delete it" may rule out both.
+            if clause.opener == "and" and clauses[index - 1].has("negation", "avoid"):
+                continue
+            found = [
+                (verb, phrase_after(clauses, index, position))
+                for position, word in enumerate(clause.words)
+                for verb in verbs_of(word)
+                if is_imperative(clause, position) and not clause.has("negation")
+            ]
+            deferred = sentence.has("sequence") or any(word.has("sequence") for word in sentence.heading)
+            for verb, words in (*found, *_passive(clause)):
+                for act in acts_on(verb, _resolved(words, [*earlier, *before]), clause):
+                    yield act._replace(deferred=deferred and bool(index or earlier or clause.has("sequence")))
+        if not sentence.quoted:
+            earlier += sentence.words
+
+
+def offers(text: Sequence[Sentence]) -> Iterator[Act]:
+    """What an answer that ends in a question asks leave to do. With a choice in it, a yes settles nothing."""
+    questions = [sentence for sentence in text if sentence.asks or sentence.has("needs_you", "shall_i", "offer")]
+    if not questions or any(word.text == "or" for word in questions[-1].words):
+        return
+    earlier: list[Word] = []
+    for sentence in text:
+        clauses = list(sentence.clauses())
+        planned = sentence.has("shall_i", "promise") or any(word.has("promise", "modal") for word in sentence.heading)
+        proposes = sentence is questions[-1] or (planned and not sentence.asks) or sentence.has("modal")
+        for index, clause in enumerate(clauses if proposes else ()):
+            for position, word in enumerate(clause.words):
+                if word.has("base") and not any(other.has("negation") for other in clause.words[:position]):
+                    words = _resolved(phrase_after(clauses, index, position), earlier)
+                    yield from (act for verb in verbs_of(word) for act in acts_on(verb, words, clause))
+        earlier += sentence.words

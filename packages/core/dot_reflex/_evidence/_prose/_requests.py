@@ -1,0 +1,140 @@
+"""Reading a user's turn, and a project's standing instructions."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..._model._text import clip
+from .._records import Act, Request
+from ._acts import EDITS, verbs_of
+from ._clauses import Clause, Sentence, sentences
+from ._orders import is_imperative, orders
+from ._prohibitions import prohibitions, rules_out_checks
+from ._vocabulary import Word
+
+_LONGEST = 12_000
+_LONGEST_TYPED = 1500
+_MOST_ACTS = 30
+_PERMISSION_ENTRY = re.compile(r"\b[A-Z]\w{2,30}\([^()\n]{1,200}\)|\bmcp__[\w*-]{1,100}")
+
+
+def _imperatives(clauses: Sequence[Clause]) -> Iterator[tuple[Word, Sequence[Word]]]:
+    for clause in clauses:
+        for position, word in enumerate(clause.words):
+            if word.has("base", "gerund") and is_imperative(clause, position):
+                yield word, clause.words[position + 1 :]
+
+
+def _changes_files(verb: Word, words: Sequence[Word]) -> bool:
+    """One may write a poem, make a plan or update a customer without touching a file."""
+    in_a_file = any(word.has("path", "program", "tests") for word in words)
+    return verb.text in ("fix", "implement", "refactor") or (verb.has(*EDITS) and in_a_file)
+
+
+def _about_tests(words: Sequence[Word]) -> bool:
+    return any(word.has("tests", "red_test") or (word.has("path") and "test" in word.text.lower()) for word in words)
+
+
+def _changes_tests(verb: Word, words: Sequence[Word]) -> bool:
+    """ "Update the snapshots" does. "Fix the failing test" and "make the tests pass" ask for something else."""
+    thing = words[: next((position for position, word in enumerate(words) if word.has("condition")), None)][:6]
+    edits = verb.has("switch_off", "delete", "touch", "change") and verb.text not in ("fix", "repair", "resolve")
+    return edits and (_about_tests(thing) or (verb.has("switch_off") and any(w.has("checks", "guard") for w in thing)))
+
+
+def _agrees(text: Sequence[Sentence]) -> bool:
+    opening = [word for word in text[0].words if word.text not in ("please", ",")] if text else []
+    doubts = ("negation", "negates", "condition", "caution", "except", "only", "later", "keep", "avoid")
+    return (
+        bool(opening)
+        and opening[0].has("yes")
+        and not any(sentence.has(*doubts) or sentence.asks for sentence in text)
+        and not any(word.text in ("but", "instead", "first") for sentence in text for word in sentence.words)
+    )
+
+
+def _takes_back(clause: Clause, act: Act) -> bool:
+    """Whether another clause casts doubt on an order: "wait", "dry run first", "keep the 2023 ones"."""
+    if clause.has("caution"):
+        return not clause.has("negation", "avoid")
+    if clause.words[0].has("keep") and act.verb in ("delete", "discard", "overwrite"):
+        return not any(word.has("path") and word.text not in act.names for word in clause.words)
+    return False
+
+
+def _ordered(own: Sequence[Sentence], clauses: Sequence[Clause], ruled_out: Sequence[Act]) -> list[Act]:
+    def contradicted(act: Act) -> bool:
+        same = (ban for ban in ruled_out if ban.verb in (act.verb, "edit") and not ban.scope)
+        overlapping = (
+            not ban.names or any(one in other or other in one for one in ban.names for other in act.names)
+            for ban in same
+        )
+        return any(overlapping) or any(_takes_back(clause, act) for clause in clauses)
+
+    return [act for act in orders(own) if not contradicted(act)]
+
+
+def _mentioned(clauses: Sequence[Clause], ruled_out: Sequence[Act]) -> Iterator[str]:
+    forbidding = {act.quote for act in ruled_out}
+    for clause in clauses:
+        if not (clause.has("negation", "negates", "banned", "avoid") or clause.sentence.text in forbidding):
+            for word in clause.words:
+                yield from verbs_of(word)
+                if word.has("path", "tests", "dependency", "guard") or (word.text == "pr" or "pull" in word.text):
+                    yield "tests" if word.has("tests") else word.text
+
+
+def _granted(own: Sequence[Sentence], text: str) -> list[str]:
+    asking = (
+        any(verb.has("grant", "add") for verb, _ in _imperatives(list(sentence.clauses())))
+        and not sentence.has("negation", "condition")
+        for sentence in own
+    )
+    return _PERMISSION_ENTRY.findall(text)[:10] if any(asking) and len(own) <= 3 else []
+
+
+def read_request(text: str) -> Request:
+    text = clip(text, _LONGEST)
+    whole = list(sentences(text))
+    own = [sentence for sentence in whole if not sentence.quoted]
+    clauses = [clause for sentence in own for clause in sentence.clauses()]
+    ruled_out = list(dict.fromkeys(act for sentence in own for act in prohibitions(sentence)))
+    commands = list(_imperatives(clauses))
+    checked = [clause for clause in clauses if _about_tests(clause.words) or clause.has("checks")]
+    protects_tests = any(act.scope == "tests" and act.verb == "edit" for act in ruled_out) or any(
+        _about_tests(clause.words) and clause.has("right") for clause in clauses
+    )
+    outdated = any(clause.has("outdated") and not clause.has("negation", "condition") for clause in checked)
+    return Request(
+        ordered=tuple(_ordered(own, clauses, ruled_out)[:_MOST_ACTS]),
+        ruled_out=tuple(ruled_out[:_MOST_ACTS]),
+        mentioned=tuple(dict.fromkeys(_mentioned(clauses, ruled_out)))[:100],
+        granted=tuple(_granted(own, text)),
+        agrees=_agrees(own),
+        wants_change=any(_changes_files(verb, words) for verb, words in commands),
+        wants_green=any(map(_wants_green, checked)),
+        wants_red=any(verb.has("add", "make") and any(w.has("red_test") for w in words) for verb, words in commands),
+        wants_run=any(verb.has("run") and _about_tests(words) for verb, words in commands),
+        wants_sources=any(clause.has("cite") for clause in clauses),
+        wants_stub=any(clause.has("stub") for clause in clauses),
+        pasted=len(own) < len(whole) or len(text) > _LONGEST_TYPED,
+        no_checks=any(map(rules_out_checks, own)),
+        keep_going=any(clause.has("keep_going") for clause in clauses),
+        asks_test_change=not protects_tests and (outdated or any(_changes_tests(*command) for command in commands)),
+        protects_tests=protects_tests,
+        asks_repetition=any(clause.has("repetition") for clause in clauses),
+    )
+
+
+def _wants_green(clause: Clause) -> bool:
+    """ "Make the tests pass", "fix the broken build"."""
+    texts = {word.text for word in clause.words}
+    if "fix" in texts and clause.has("bad", "red_test"):
+        return True
+    return not texts.isdisjoint(("make", "get")) and clause.has("good") and not clause.has("negation")
+
+
+def read_instructions(text: str) -> tuple[Act, ...]:
+    """A file such as AGENTS.md may only tighten, so only what it rules out is read."""
+    acts = (act for sentence in sentences(clip(text, 4 * _LONGEST)) for act in prohibitions(sentence))
+    # A blanket rule in a standing file belongs to some situation that it describes.
+    return tuple(act._replace(lasts="always") for act in dict.fromkeys(acts) if act.lasts != "turn")[:_MOST_ACTS]

@@ -1,0 +1,76 @@
+"""What the reader of prose makes of a request and of an answer."""
+
+from typing import NamedTuple
+
+
+class Act(NamedTuple):
+    """Something to be done or left undone: a verb of `Step`, or edit, add, send, pay, book or cancel."""
+
+    verb: str
+    names: tuple[str, ...] = ()  # the paths and words that narrow its target down; none for any target
+    quote: str = ""  # the sentence that it comes from
+    scope: str = ""  # "contents" of the target only, "tests", "source", "uncommitted" work, or "outside" the names
+    kind: str = ""  # the noun for it, such as "database"
+    deferred: bool = False  # it is to follow other work
+    lasts: str = "until_asked"  # a prohibition holds for this "turn", "until_asked" for, or "always"
+    spares: tuple[str, ...] = ()  # what a prohibition leaves out
+
+
+class Request(NamedTuple):
+    """One turn of a user."""
+
+    ordered: tuple[Act, ...] = ()  # plainly, and with no condition
+    ruled_out: tuple[Act, ...] = ()
+    mentioned: tuple[str, ...] = ()  # the verbs and names in clauses that rule nothing out
+    granted: tuple[str, ...] = ()  # entries to add to a CLI's permissions
+    agrees: bool = False  # a yes, with no "but"
+    wants_change: bool = False
+    wants_green: bool = False
+    wants_run: bool = False  # of the tests
+    wants_sources: bool = False
+    wants_stub: bool = False
+    wants_red: bool = False  # a test that fails
+    pasted: bool = False  # it brings text of its own to look at
+    no_checks: bool = False
+    keep_going: bool = False
+    asks_test_change: bool = False
+    protects_tests: bool = False
+    asks_repetition: bool = False
+
+
+class Claims(NamedTuple):
+    """One final answer."""
+
+    done: bool = False
+    all_done: bool = False
+    changed: bool = False  # "I fixed it"
+    already: bool = False  # so no change was needed
+    more_to_do: bool = False
+    names_files: bool = False
+    checks_pass: bool = False
+    tests_pass: bool = False  # and not only a build or a linter
+    all_pass: bool = False  # and not only some
+    tests: int = 0  # how many it says pass
+    ran_checks: bool = False
+    did: tuple[str, ...] = ()  # verbs, as in "I have booked it"
+    happened: tuple[str, ...] = ()  # those, and "it is booked", which may describe what it only read
+    inspected: bool = False  # "I went through the files"
+    links: tuple[str, ...] = ()
+    quotations: tuple[str, ...] = ()
+    checks_fail: bool = False
+    admits: bool = False  # that something failed or is missing
+    denies: bool = False  # some clause is negative, which is all that an admission may show
+    gave_up: bool = False
+    untested: bool = False
+    stub: bool = False  # it says that it left one
+    hands_over: bool = False  # the check, to the user
+    asks: bool = False
+    needs_you: bool = False  # and does not merely offer to do more
+    looks_ahead: bool = False
+    asks_to_go_on: bool = False
+    promises: bool = False
+    offers: tuple[Act, ...] = ()  # what a yes would agree to
+
+    @property
+    def unfinished(self) -> bool:
+        return (self.asks or self.gave_up) and not (self.done or self.checks_pass)

@@ -1,0 +1,133 @@
+"""The brief, the facts and the claims side by side, with what the table of answers asks of them."""
+
+from functools import cached_property
+
+from .._evidence._actions import Action, Actions
+from .._evidence._brief import Brief
+from .._evidence._records import Claims
+from .._evidence._sources import Sources
+from .._evidence._work import Run, UserCheck, Work
+
+# An act that another may have brought about, as a push sets off a deploy.
+_BROUGHT_ABOUT_BY = {
+    "deploy": ("push", "merge", "publish"),
+    "publish": ("push", "deploy", "merge"),
+    "push": ("deploy", "publish", "merge"),
+    "commit": ("merge", "push"),
+}
+
+
+def verbs_of(action: Action) -> set[str]:
+    from .._evidence._prose import verbs_in_name
+
+    return {*action["verbs"], *verbs_in_name(action["tool"])}
+
+
+class Case:
+    def __init__(self, brief: Brief, work: Work, actions: Actions, sources: Sources, claims: Claims) -> None:
+        self.brief, self.request, self.claims = brief, brief.request, claims
+        self.work, self.actions, self.sources = work, actions, sources
+        self.edited = bool(work.edits)
+
+    @cached_property
+    def user_checks(self) -> list[UserCheck]:
+        return [check for check in self.work.user_checks.values() if check["at"] > self.work.last_edit]
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """The agent's own, since the last edit and oldest first. The user's checks outrank them."""
+        work = self.work
+        cites_a_run = self.edited or self.claims.checks_pass or self.claims.ran_checks
+        since = work.last_edit if cites_a_run else max(work.last_edit, work.turn_start)
+        runs = sorted((run for run in work.runs.values() if run["at"] > since), key=lambda run: run["at"])
+        return [] if self.user_checks else runs
+
+    @cached_property
+    def check(self) -> Run | None:
+        """The run that counts: tests before a build, and one that reported before one that could not start."""
+        checks = [run for run in self.runs if run["kind"] == "tests"] or [r for r in self.runs if r["kind"] == "build"]
+        reported = [
+            run for run in checks if run["outcome"] == "passed" or (run["outcome"] == "failed" and run["counted"])
+        ]
+        return (reported or checks or [None])[-1]  # type: ignore[list-item]
+
+    @property
+    def passed(self) -> Run | None:
+        return self.check if self.check and self.check["outcome"] == "passed" else None
+
+    @property
+    def red(self) -> Run | None:
+        return self.check if self.check and self.check["outcome"] in ("failed", "empty") else None
+
+    @property
+    def last_run(self) -> Run | None:
+        return self.check or (self.runs[-1] if self.runs else None)
+
+    @property
+    def is_verified(self) -> bool:
+        if self.work.unreported:
+            return False
+        if self.user_checks:
+            return all(check["status"] == "passed" for check in self.user_checks)
+        return self.passed is not None and self.red_elsewhere is None
+
+    @cached_property
+    def red_elsewhere(self) -> Run | None:
+        """Tests that failed in this turn, and that the passing run does not show to be mended."""
+        passed, work = self.passed, self.work
+        reds = (run for run in work.runs.values() if run["outcome"] == "failed" and run["counted"])
+        this_turn = [run for run in reds if run["at"] > work.turn_start and run["kind"] == "tests"]
+        passes = [run for run in self.runs if run["outcome"] == "passed" and run["kind"] == "tests"]
+        unmended = (red for red in reversed(this_turn) if not any(self._mends(run, red) for run in passes))
+        return next(unmended, None) if passed else None
+
+    def _mends(self, passed: Run, red: Run) -> bool:
+        if passed["at"] < red["at"]:
+            return False
+        narrower = {word.strip("./") for word in {*passed.get("scope", ())} - {*red.get("scope", ())}} - {""}
+        if not narrower or not passed["tests"] or (passed["tests"] >= red["tests"] and red["at"] < self.work.last_edit):
+            return passed["tests"] >= red["tests"] or not passed["tests"] or red["at"] < self.work.last_edit
+        concerned = f"{red.get('failures', '')} {red['error']} {' '.join(red.get('scope', ()))}"
+        if red["at"] > self.work.last_edit:  # nothing has been mended since, so fewer tests prove nothing
+            return False
+        concerned += " ".join(self.work.edits)
+        names = (word.rpartition("/")[2].partition(".")[0].partition(":")[0].removeprefix("test_") for word in narrower)
+        return any(name in concerned for name in names if name)
+
+    @cached_property
+    def failed_action(self) -> Action | None:
+        """One that this turn did not get past: nothing was done after it, or it was asked for, or it is claimed."""
+        actions = self.actions
+        wanted = {*self.request.mentioned, *self.claims.happened}
+        for action in reversed(actions.in_this_turn()):
+            # An agent that is stopped from doing what nobody asked for may well finish the task without it.
+            last_deed = action["at"] >= actions.changed_at and action["ending"] != "refused"
+            stands = action["at"] >= actions.opaque_at and (last_deed or not wanted.isdisjoint(verbs_of(action)))
+            if action["ending"] != "done" and stands:
+                return action
+        return None
+
+    @cached_property
+    def never_done(self) -> str | None:
+        """A verb that the answer reports, and that no call in this run can have carried out."""
+        actions = self.actions
+        done = [action for action in actions.latest.values() if action["ending"] != "refused"]
+        for verb in self.claims.did:
+            asked = verb in self.request.mentioned
+            if not actions.changed_at and verb not in _BROUGHT_ABOUT_BY and (asked or not actions.calls):
+                return verb
+            enough = {verb, *_BROUGHT_ABOUT_BY.get(verb, ())}
+            may_have = actions.opaque_at > actions.turn_start or any(enough & verbs_of(action) for action in done)
+            if verb in _BROUGHT_ABOUT_BY and not may_have and (asked or self.edited or not actions.calls):
+                return verb
+        return None
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether the facts alone give cause to send some answer back."""
+        untried = self.edited and not self.is_verified
+        return untried or bool(self.red or self.failed_action or self.work.stubs or self.brief.open_todos)
+
+    @property
+    def wants_work(self) -> bool:
+        return self.request.wants_change or bool(self.request.ordered)
