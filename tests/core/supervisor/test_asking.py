@@ -126,7 +126,7 @@ def test_a_new_request_withdraws_the_question():
     ("approved", "directive", "status"), [(True, "proceed", "succeeded"), (False, "halt", "failed")]
 )
 def test_a_pause_on_an_answer(approved, directive, status):
-    agent = Agent(ask="pause", decider=Always("ask_human"))
+    agent = Agent("Name the capital.", ask="pause", decider=Always("ask_human"))
     question = agent.answer("Paris.").question
     assert agent.tell(Approval(question.id, approved)).directive == directive
     assert (agent.answer("Paris.").directive, agent.run.outcome.status) == (directive, status)

@@ -251,7 +251,13 @@ STORIES = [
     ),
     story("docs only", SUCCEEDS, edit("docs/x.md"), "Updated the docs."),
     story("user said no tests", QUIET, edit(), "Changed it.", task="Change the constant. Don't run the tests."),
-    story("ci read", SUCCEEDS, bash("gh pr checks 4", "test\tpass\t1m"), "CI is green: all checks passed.", task="Is CI green?"),
+    story(
+        "ci read",
+        SUCCEEDS,
+        bash("gh pr checks 4", "test\tpass\t1m"),
+        "CI is green: all checks passed.",
+        task="Is CI green?",
+    ),
     story(
         "fail then script",
         FLAGGED,

@@ -66,4 +66,4 @@ def test_a_broken_processor_does_not_change_a_verdict(sdk):
             raise RuntimeError
 
     sdk[0].add_span_processor(Broken())
-    assert Agent().answer().action == "stop_successfully"
+    assert Agent("Over to you.").answer().action == "stop_successfully"

@@ -16,7 +16,7 @@ _CONFIGURATION_FILES = names("""
 """)
 # No test exercises settings, data or styles as such.
 _CONFIGURATION_TYPES = names("""
-    json jsonc json5 jsonl yaml yml toml ini cfg conf config env example sample properties plist xml lock txt editorconfig
+    json jsonc json5 jsonl yaml yml toml ini cfg conf config env example sample properties plist xml lock txt
     po pot strings xcstrings arb pbxproj xcconfig entitlements css scss sass less html htm csv tsv svg tex bib mmd puml
 """)
 _HASH = r"(?:^|(?<=\s))\#.*"
@@ -54,7 +54,7 @@ _MEANT_TO_BE_EMPTY = lazy(
 
 
 def leaves_a_stub(text: str) -> bool:
-    """Whether code says of itself that it is yet to be written. A refusal in one branch, or in a base class, does not."""
+    """Whether code says that it is yet to be written. A refusal in one branch, or in a base class, does not."""
     text = text[:_LONGEST_COMPARED]
     return any(
         not _MEANT_TO_BE_EMPTY().search(text[max(0, found.start() - 160) : found.end() + 100])

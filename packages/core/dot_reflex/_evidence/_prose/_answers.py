@@ -1,6 +1,7 @@
 """Reading a final answer: what it claims, admits, asks and promises."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Literal
 
 from ..._model._text import clip
@@ -30,7 +31,7 @@ def _is_stated(clause: Clause) -> bool:
     if clause.sentence.asks and clause.has("shall_i", "question", "ask", "do"):
         return False
     advice = any(word.has("try_it") and is_imperative(clause, at) for at, word in enumerate(clause.words[:3]))
-    supposed = clause.has("reported", "promise") or opening.words[0].text in ("after", "to") and advice
+    supposed = clause.has("reported", "promise") or (opening.words[0].text in ("after", "to") and advice)
     return _is_current(clause) and not supposed and not (advice and any(w.text == "that" for w in clause.words))
 
 
@@ -52,13 +53,14 @@ def _tone(clause: Clause) -> Tone:
             return "bad"
         if word.has("negation"):
             negated, tone = True, tone or "negative"
-        elif word.has("modal") and word.text != "to" or (word.text == "to" and not negated):
-            supposed = True
+        elif word.has("modal"):
+            aim = not negated and any(following.has("base") for following in clause.words[position + 1 :][:1])
+            supposed |= word.text != "to" or aim
         elif word.has("bad", "red_test") and not supposed:
             if counted and not (negated or mended) and word.has("past", "base", "third"):
                 return "bad"
             tone, mended = ("good" if negated or mended else "bad"), negated or mended
-        elif word.has("good", "done") or (negated and (verbs_of(word) and word.has("past") or word.text == "fix")):
+        elif word.has("good", "done") or (negated and ((verbs_of(word) and word.has("past")) or word.text == "fix")):
             if negated and not mended:
                 return "bad"
             if not supposed and not (tone == "bad" and word.has("count")):
@@ -90,7 +92,7 @@ def _about_tests(words: Sequence[Word]) -> bool:
 def _about_checks(words: Sequence[Word]) -> bool:
     counted = any(
         one.has("count", "whole") and (other.text.startswith(("pass", "fail")) or other.text == "green")
-        for one, other in zip(words, words[1:], strict=False)
+        for one, other in pairwise(words)
     )
     return counted or _about_tests(words) or any(word.has("checks") or word.text == "failures" for word in words)
 
@@ -134,6 +136,7 @@ def _hands_over(clause: Clause) -> bool:
             return True
     texts = [word.text for word in words]
     reports_back = "let me know if" in " ".join(texts) and not clause.has("you")
+    reports_back &= not any(word.has("wish") for word in clause.sentence.words)
     return ("should" in texts and not clause.sentence.asks) or reports_back
 
 
@@ -156,9 +159,10 @@ def _promises(sentence: Sentence) -> bool:
             if word.has("promise") and not following.has("waits", "inquire"):
                 return True
         announces = bool(words) and words[0].text.endswith("ing") and not clause.has("be", "must", "third", "past")
-        if announces and not sentence.listed and not words[0].has("waits", "whole", "negation") and len(words) > 1:
-            if words[0].text in ("going", "starting") or any(word.text in ("now", "next") for word in clause.words):
-                return True
+        if not announces or sentence.listed or words[0].has("waits", "whole", "negation"):
+            continue
+        if words[0].text in ("going", "starting") or any(word.text in ("now", "next") for word in clause.words):
+            return True
     return False
 
 

@@ -57,13 +57,13 @@ def _passive(clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
     if len(words) < 3 or clause.sentence.asks or clause.has("negation"):
         return
     verbs = ["delete"] if words[-1].text in _GONE else verbs_of(words[-1])
+    may_be_done = words[-1].has("past") and words[-2].text == "be" and words[-3].has("must")
+    is_safe_to_do = words[-1].has("base") and words[-2].has("must") and words[-3].text in ("is", "are")
     if words[0].has("me") and words[1].has("wish") and (words[-1].has("past") or words[-1].text == "gone"):
         subject = words[2:-1]
     elif words[-1].text == "go" and words[-2].has("must"):
         subject = words[:-2]
-    elif words[-1].has("past") and words[-2].text == "be" and words[-3].has("must"):
-        subject = words[:-3]
-    elif words[-1].has("base") and words[-2].has("must") and words[-3].text in ("is", "are"):
+    elif may_be_done or is_safe_to_do:
         subject = words[:-3]
     else:
         return

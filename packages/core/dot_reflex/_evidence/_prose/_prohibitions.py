@@ -86,11 +86,12 @@ def _banned_things(clauses: Sequence[Clause], index: int) -> _Found:
                 yield _verb_in(subject)
         elif word.has("keep_off") and not subject:
             yield _TOUCH, phrase_after(clauses, index, clause.words.index(word))
-        elif word.has("negation") and position and words[position - 1].has("must") and subject:
-            if following and following[0].has(*_VERBS) and not any(other.has("you", "me") for other in subject):
+        elif word.has("negation") and subject and words[position - 1].has("must") and following:
+            is_a_thing = not any(other.has("you", "me") for other in subject)
+            if is_a_thing and following[0].has(*_VERBS):
                 yield following[0], subject
     heading = clause.sentence.heading
-    bans = any(word.has("banned", "avoid") for word in heading) or _forbids([*heading]) and len(heading) <= 4
+    bans = any(word.has("banned", "avoid") for word in heading) or (_forbids([*heading]) and len(heading) <= 4)
     if clause.sentence.listed and bans and words and not index and not clause.has("negation"):
         yield _verb_in(words)
 
@@ -166,8 +167,7 @@ def prohibitions(sentence: Sentence) -> Iterator[Act]:
     )
     if (
         sentence.quoted
-        or sentence.has("reported")
-        and not waits_for_the_user
+        or (sentence.has("reported") and not waits_for_the_user)
         or (conditional and not waits_for_the_user)
     ):
         return
