@@ -9,7 +9,7 @@ from ._host._disk import LocalDisk
 from ._model._events import CheckResult, ToolCall
 from ._model._ports import Ports, Redactor, Telemetry, Workspace
 from ._model._settings import Checkpoints, Patterns, Receipts
-from ._model._steps import Classification, Scene, Step
+from ._model._steps import Classification, Ending, Lesson, Scene, Step
 from ._model._verdicts import Question
 
 if TYPE_CHECKING:
@@ -36,6 +36,11 @@ class _Effects:
         from ._effects import classify
 
         return classify(call, scene)
+
+    def learn(self, steps: Sequence[Step], ending: Ending, output: str, scene: Scene) -> Sequence[Lesson]:
+        from ._effects._lessons import learn
+
+        return learn(steps, ending, output, scene)
 
     def matching(
         self, patterns: Patterns, call: ToolCall, step: Step, scene: Scene, allowing: bool = False

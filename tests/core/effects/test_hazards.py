@@ -107,7 +107,6 @@ def test_with_no_project_folder_a_path_may_be_written_both_ways():
     [
         ("git switch -c trial", "git branch -D trial"),
         ("git switch -c trial", "git push origin --delete trial"),
-        ("git stash apply", "git stash drop"),
         ("psql -c 'create table trial (a int)'", "psql -c 'drop table trial'"),
         ("kubectl create namespace trial", "kubectl delete namespace trial"),
         ("aws s3 mb s3://trial", "aws s3 rb s3://trial --force"),

@@ -87,12 +87,14 @@ def call(command):
         ({"cannot_tell": "deny"}, "retry_differently"),
     ],
 )
-def test_what_is_unread_is_held_for_a_user_with_lists(settings, action):
+def test_what_is_unread_is_recorded_and_held_for_a_user_with_lists(settings, action):
     supervisor = Supervisor(**settings)
     run = supervisor.start("Tidy up")
     run.save()
     run = supervisor.resume(run.id)
     assert run.observe(call(TOO_LARGE["wrappers"])).action == action
+    run.close()
+    assert "was not read whole" in str(run.receipts())
 
 
 def test_lists_do_not_hold_what_is_merely_unknown():

@@ -16,6 +16,7 @@ with closing(sqlite3.connect(":memory:")) as database:
 
 MIGRATED = {
     "progress.hooks",  # to "notes"
+    "ledger.sheltering",  # its folders are left out of `ledger.made`, and so stay guarded
     *("Verification.wants_green", "Verification.checks_forbidden"),  # to the brief
     *("Writes.last_error", "Writes.may_have_written", "Writes.succeeded", "Writes.unconfirmed"),  # to the actions
 }

@@ -53,6 +53,7 @@ class Call(NamedTuple):
     cwd: str | None
     existing: tuple[str, ...]
     claims: tuple[str, ...]
+    notes: Mapping[str, Any] = {}
 
     @classmethod
     def of(cls, event: ToolCall, found: Classification, index: int) -> "Call":
@@ -80,6 +81,7 @@ class Call(NamedTuple):
             cwd=found.cwd,
             existing=tuple(event.existing or ()),
             claims=found.claims[:50],
+            notes=found.notes,
         )
 
     @classmethod

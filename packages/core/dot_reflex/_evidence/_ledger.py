@@ -2,13 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from .._model._paths import normal_path, path_kind
+from .._model._paths import file_type, is_under, names, normal_path, path_kind
+from .._model._ports import Classifier
 from .._model._regex import lazy
 from .._model._settings import Settings
 from .._model._state import Stateful, push, remember
-from .._model._steps import Classification, Scene, Step
+from .._model._steps import Classification, Ending, Lesson, Listing, Scene, Step
 from ._calls import Call, Result
 
 UNNAMED = "(unnamed files)"
@@ -17,26 +19,14 @@ _LONGEST_PATH = 4096
 _SYSTEM_FOLDERS = ("", "etc", "usr", "var", "bin", "sbin", "lib", "boot", "dev", "proc", "sys")
 _SHARED_FOLDERS = ("root", "srv", "opt", "mnt", "data")
 _GIT_PATCHES = frozenset({"apply", "am", "cherry-pick", "revert"})
-_NOT_CODE = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".gif",
-    ".svg",
-    ".pdf",
-    ".csv",
-    ".tsv",
-    ".xlsx",
-    ".docx",
-    ".pptx",
-    ".diff",
-    ".patch",
+_NOT_CODE = names("png jpg jpeg gif svg pdf csv tsv xlsx docx pptx diff patch")
+_WRITES_FILES = lazy(
+    r"""
+      open\( [^\n]{1,200} ,\s* (?:mode=)? ['"](?:w|a|r\+)    # Python's open, with a mode that writes
+    | \.write_text\( | writeFileSync\( | \bsed[ ]-i
+    """,
+    re.VERBOSE,
 )
-_STATUS_LINE = lazy(
-    r"^([ MADRCU?][MADRCU?] |[MADRC]  |[ \t]+(?:modified|new file|deleted|renamed|both modified):[ \t]+|\t)(\S.*?)\r?$",
-    re.MULTILINE,
-)
-_WRITES_FILES = lazy(r"open\([^\n]{1,200},\s*(?:mode=)?['\"](?:w|a|r\+)|\.write_text\(|writeFileSync\(|\bsed -i")
 _READS_FILES = lazy(r"\.read(?:lines|_text)?\(\)|readFileSync\(|\bsed -i|for \w+ in f\b")
 _QUOTED_FILE = lazy(r"['\" ]([\w./-]{1,200}\.[a-z]{1,5})['\"\n]")
 
@@ -60,9 +50,17 @@ def _lineage(path: str) -> Iterator[str]:
         path = posixpath.dirname(path)
 
 
+def _update(notes: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    for key, value in changes.items():
+        if value is None:
+            notes.pop(key, None)
+        else:
+            remember(notes, key, value, _MOST_PATHS)
+
+
 class Ledger(Stateful):
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, classifier: Classifier) -> None:
+        self._settings, self._classifier = settings, classifier
         self.root: str | None = settings.workspace
         self.first_visited: str | None = None  # stands in for the root where nobody named one
         self.cwd: str | None = None
@@ -73,7 +71,8 @@ class Ledger(Stateful):
         self.found: dict[str, bool] = {}  # paths that were there before the agent wrote to them
         self.foreign: list[str] | None = None
         self.patchers: dict[str, list[str]] = {}  # the agent's own scripts that rewrite files, and which
-        self.sheltering: dict[str, bool] = {}  # folders that it made, and then moved someone else's into
+        self.notes: dict[str, Any] = {}  # the classifier's
+        self.turn_notes: dict[str, Any] = {}
         self.outputs: dict[str, bool] = {}
         self.writes: list[str] = []
         self.stashed = False
@@ -83,11 +82,22 @@ class Ledger(Stateful):
     def scene(self) -> Scene:
         settings = self._settings
         root = self.root or self.first_visited
-        known = self.made, self.edited, self.foreign
-        return Scene(root, self.cwd or root, settings.effects, *known, settings.checks, self.claimed)
+        return Scene(
+            root=root,
+            cwd=self.cwd or root,
+            declared=settings.effects,
+            made=self.made,
+            edited=self.edited,
+            foreign=self.foreign,
+            checks=settings.checks,
+            claimed=self.claimed,
+            found=self.found,
+            notes=self.notes | self.turn_notes,
+        )
 
     def new_turn(self) -> None:
         self.listed = None
+        self.turn_notes = {}
 
     def note_outside_changes(self, paths: Sequence[str]) -> None:
         """What a person touched is theirs, even if the agent made it."""
@@ -110,6 +120,10 @@ class Ledger(Stateful):
             if targets := [path for path in dict.fromkeys(named) if path in self.found or path in self.edited]:
                 remember(self.patchers, scripts[-1], targets[:5], 30)
 
+    def note_refusal(self, call: Call) -> None:
+        for lesson in self._classifier.learn(call.steps, "refused", "", self.scene()):
+            self._learn(lesson)
+
     def note_result(self, result: Result) -> None:
         call = result.call
         result.novel = result.fingerprint not in self.outputs
@@ -123,25 +137,41 @@ class Ledger(Stateful):
             landed = result.unfinished or not result.failed
             if landed:
                 push(self.writes, call.label + (" (not acknowledged)" if result.unfinished else ""), 200)
+        if result.event.status == "blocked":
+            self.note_refusal(call)
+            return
         # A longer shell line may fail, and any call may time out, after its edits were made.
         applied = call.steps if not result.failed or result.unfinished or len(call.steps) > 1 else ()
-        if applied or not result.failed:
+        if applied:
             for claim in call.claims:
                 remember(self.claimed, claim, True, _MOST_PATHS)
-            for position, step in enumerate(call.steps):
-                result.edits += [(position, path) for path in self._apply(step, call, result.output)]
+            _update(self.notes, call.notes)
+        ending: Ending = "failed" if result.failed or result.unfinished else "ok"
+        lessons = self._classifier.learn(call.steps, ending, result.output, self.scene())
+        for position, (step, lesson) in enumerate(zip(call.steps, lessons, strict=True)):
+            self._learn(lesson)
+            if applied and lesson.stashed is None:
+                result.edits += [(position, path) for path in self._apply(step, call)]
         if result.event.changed and not call.check:
             named = {path for step in applied for path in (*step.created, *step.modified, *step.removed)}
             unnamed = tuple(path for path in result.event.changed if path not in named and path not in self.made)
-            result.edits[:0] = [(-1, path) for path in self._apply(Step("edit", modified=unnamed), call, "") if unnamed]
+            result.edits[:0] = [(-1, path) for path in self._apply(Step("edit", modified=unnamed), call) if unnamed]
 
-    def _apply(self, step: Step, call: Call, output: str) -> list[str]:
+    def _learn(self, lesson: Lesson) -> None:
+        _update(self.notes, lesson.notes)
+        _update(self.turn_notes, lesson.turn_notes)
+        if lesson.listing:
+            self._note_listing(lesson.listing)
+        if lesson.stashed is not None:
+            self.stashed = lesson.stashed
+
+    def _apply(self, step: Step, call: Call) -> list[str]:
         """Take one step into account, and return the paths whose change calls for a new check."""
-        if step.words[:1] == ("git",) and self._git(step, output):
+        if "commit" in step.verbs:
+            if self.foreign:
+                self.foreign = None  # some of it may be committed now
             return []
         self.ran_programs |= step.effect not in ("read", "wait") and not (step.created or step.modified or step.removed)
-        if "mv" in step.words[:2]:
-            self._note_move(step)
         for path in step.read[:20] + step.modified[:50] + call.existing:
             self._find(path)
         for path in step.created[:50]:
@@ -164,40 +194,20 @@ class Ledger(Stateful):
         lost = [path for path in files if path in self.found and not self.is_own(path)]
         return [path for path in written + lost if self._matters(path)]
 
-    def _note_move(self, step: Step) -> None:
-        """A folder of the agent's is not its own to delete while it holds someone else's."""
-        theirs = [path for path in step.removed[:50] if not self.is_own(path)]
-        for folder in {folder for path in theirs for folder in _lineage(path) if folder in self.sheltering}:
-            remember(self.made, folder, self.sheltering.pop(folder), _MOST_PATHS)
-        for folder in (folder for path in step.modified[:50] if theirs for folder in _lineage(path)):
-            if self.made.pop(folder, False):
-                remember(self.sheltering, folder, True, 50)
-                self.claimed.pop(f"name:{posixpath.basename(folder)}", None)
-
-    def _git(self, step: Step, output: str) -> bool:
-        if "status" in step.words[:5]:
-            self._note_status(output[:50_000])
-        elif "stash" in step.words[:4] and not {"list", "show", "drop", "clear"} & set(step.words):
-            self.stashed = not {"pop", "apply"} & set(step.words)
-        elif "commit" in step.words[:6]:
-            self.foreign = self.foreign and None
-        else:
-            return False
-        return True
-
-    def _note_status(self, output: str) -> None:
-        entries = {
-            path.rpartition(" -> ")[2].strip('"').rstrip("/"): state.strip() in ("??", "")
-            for state, path in _STATUS_LINE().findall(output)[:_MOST_PATHS]
-        }
+    def _note_listing(self, listing: Listing) -> None:
+        entries = dict(list(listing.untracked.items())[:_MOST_PATHS])
         for path, untracked in entries.items():
             # It changed between two listings, while only the agent was at work: a generator or a test wrote it.
             if self.ran_programs and self.listed is not None and path not in self.listed and not self.shared:
                 new = untracked and path not in self.found
                 remember(self.made if new else self.edited, path, True, _MOST_PATHS)
-        self.listed, self.ran_programs = list(entries), False
-        earlier = self.foreign or ()
-        self.foreign = [path for path in entries if path in earlier or not (self.is_own(path) or path in self.edited)]
+        earlier, whole = self.foreign or [], "." in listing.within
+        if whole:
+            self.listed, self.ran_programs = list(entries), False
+        unlisted = [path for path in earlier if not any(is_under(path, folder) for folder in listing.within)]
+        theirs = [path for path in entries if path in earlier or not (self.is_own(path) or path in self.edited)]
+        if whole or theirs or self.foreign is not None:
+            self.foreign = list(dict.fromkeys([*unlisted, *theirs]))[-_MOST_PATHS:]
 
     def _find(self, path: str) -> None:
         if self.is_own(path):
@@ -215,7 +225,7 @@ class Ledger(Stateful):
         kind = path_kind(path)
         if kind == "scratch" and not self.is_own(path) and path in self.found:
             kind = path_kind(posixpath.basename(path))  # a project may live in a temporary folder
-        return kind in ("source", "test") and not path.lower().endswith(_NOT_CODE)
+        return kind in ("source", "test") and file_type(path) not in _NOT_CODE
 
     def changes(self) -> tuple[str, ...]:
         """Every write that whoever takes over should know of."""

@@ -30,7 +30,7 @@ class Context:
         self._salt = salt or os.urandom(8).hex()
         self.redactor = parts.ports.redactor(settings.redact, self._salt)
         self.journal = Journal(run, parts.store, self.redactor.text, parts.ports.telemetry(run) if terms.live else None)
-        self.ledger = Ledger(settings)
+        self.ledger = Ledger(settings, parts.ports.classifier)
         self.gate = Gate(settings.limits)
         self.monitors = Monitors(
             self.ledger, settings.limits, self.gate.settle, parts.monitors, self.journal.fault, self.redactor.text

@@ -50,7 +50,7 @@ def move_project(context: Context, folder: str) -> Flow[None]:
     if context.settings.workspace:
         context.terms.change_settings(context.settings._replace(workspace=folder))
     writes, shared = ledger.changes(), ledger.shared
-    ledger.load(Ledger(context.settings).dump())
+    ledger.load(Ledger(context.settings, context.parts.ports.classifier).dump())
     ledger.root, ledger.cwd, ledger.writes, ledger.shared = folder, folder, list(writes), shared
     context.monitors.environment.revision = None
     context.turn.checked_after = None

@@ -139,10 +139,14 @@ def _in_build_folder(parts: list[str]) -> bool:
             return True
         if index < top:
             continue
-        if not in_source and (part in _OUTPUT_FOLDERS or (part.startswith(_OUTPUT_PREFIXES) and not file_type(part))):
+        if not in_source and (part in _OUTPUT_FOLDERS or _is_named_as_output(part)):
             return True
         in_source = in_source or part in _SOURCE_FOLDERS
     return False
+
+
+def _is_named_as_output(name: str) -> bool:
+    return (name.startswith(_OUTPUT_PREFIXES) or name.endswith(("-dist", "_dist"))) and not file_type(name)
 
 
 def _is_scratch(parts: list[str]) -> bool:

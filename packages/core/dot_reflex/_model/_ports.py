@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from ._events import CheckResult, ToolCall
 from ._settings import Checkpoints, Patterns
-from ._steps import Classification, Scene, Step
+from ._steps import Classification, Ending, Lesson, Scene, Step
 from ._verdicts import Question
 
 Record = tuple[str, dict[str, Any]]  # a receipt's kind and body
@@ -126,6 +126,9 @@ class Classifier(Protocol):
     """Reads a call's name and arguments, and touches nothing."""
 
     def classify(self, call: ToolCall, scene: Scene) -> Classification: ...
+
+    def learn(self, steps: Sequence[Step], ending: Ending, output: str, scene: Scene) -> Sequence[Lesson]:
+        """What each step of a finished call shows that bears on later calls."""
 
     def matching(
         self, patterns: Patterns, call: ToolCall, step: Step, scene: Scene, allowing: bool = False

@@ -1,7 +1,7 @@
 """What a call does, as far as its name and arguments tell."""
 
 from collections.abc import Collection, Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ._vocabulary import Effect
 
@@ -35,6 +35,8 @@ class Scene(NamedTuple):
     foreign: Collection[str] | None = None  # uncommitted work that is not the agent's; None if never seen
     checks: Collection[str] = ()  # the user's check commands
     claimed: Collection[str] = ()  # the `claims` of earlier calls
+    found: Collection[str] = ()  # paths that were there before the agent wrote to them
+    notes: Mapping[str, Any] = {}  # what the classifier asked to be remembered
 
 
 class Step(NamedTuple):
@@ -63,6 +65,7 @@ class Step(NamedTuple):
     tampers: str | None = None  # how it would change supervision itself, as a short clause
     seconds: float = 0  # how long it sleeps
     wrappers: tuple[tuple[str, ...], ...] = ()  # the commands that it runs inside, outermost first
+    folder: str | None = None  # where a version control command runs, since its output is relative to that
     verbs: tuple[Verb, ...] = ()  # all that it does; with a hazard, the first is what the hazard is about
     # What the first verb acts on: paths, or names such as a table or a branch. With a hazard, only those at risk.
     # Empty where the command leaves it to the project's set-up, as `git push` and `rails db:reset` do.
@@ -79,3 +82,23 @@ class Classification(NamedTuple):
     new_text: str = ""  # what an edit writes, where the arguments show it
     old_text: str = ""  # what an edit replaces
     claims: tuple[str, ...] = ()  # opaque notes of what it makes besides files: a table, a branch, a program
+    notes: Mapping[str, Any] = {}  # to remember once it has run, as in `Lesson`
+
+
+Ending = Literal["ok", "failed", "refused"]
+
+
+class Listing(NamedTuple):
+    """Uncommitted work, as version control showed it."""
+
+    untracked: Mapping[str, bool]  # for each path shown, whether version control has never had it
+    within: tuple[str, ...]  # the folders for which nothing is left out
+
+
+class Lesson(NamedTuple):
+    """What one finished step shows. Notes are JSON that only the classifier reads; None forgets one."""
+
+    notes: Mapping[str, Any] = {}
+    turn_notes: Mapping[str, Any] = {}  # true only until the user has had a turn
+    listing: Listing | None = None
+    stashed: bool | None = None  # whether the work is now set aside, if it moved work to or from a stash

@@ -8,8 +8,12 @@ from .._model._events import ToolCall
 from .._model._paths import DYNAMIC, normal_path
 from .._model._steps import Classification, Scene, Step
 from .._model._vocabulary import Effect
+from ._detours import detour_hazard
 from ._hazards import Hazard, shown, with_hazard, without_hazard
 from ._made import program_claims, text_claims
+from ._notes import with_notes
+from ._overwrites import replacement_hazard
+from ._scripts import script_notes
 from ._terminal import ShellCall, shell_call, with_text_arguments
 
 __all__ = ["classify"]
@@ -22,6 +26,7 @@ _BY_CONSEQUENCE: tuple[Effect, ...] = (
 def classify(call: ToolCall, scene: Scene) -> Classification:
     """The user's declaration wins, then the shell command, then MCP hints, then the tool's name and arguments."""
     call = with_text_arguments(call)
+    scene = with_notes(scene, {f"exists:{path}": True for path in call.existing or ()})
     if shell := shell_call(call):
         found = _classify_shell(shell, scene)
     else:
@@ -32,14 +37,31 @@ def classify(call: ToolCall, scene: Scene) -> Classification:
             found = found._replace(command=None)
         else:
             found = _with_hints(classify_tool(call, scene), call)
+    found = _with_history(found, scene)
     if declared := call.effect or _declared(call.tool, scene):
         found = _as_declared(found, declared, call)
     if "reflex" in (found.command or str(call.arguments)):
         from ._supervision import with_plugin_removal
 
         found = with_plugin_removal(found, call)
-    writes = any(step.created or step.modified or step.removed for step in found.steps)
-    return _with_tampering(_with_claims(found), scene) if writes else found
+    if any(step.created or step.modified or step.removed or "hook" in step.words for step in found.steps):
+        from ._supervision import with_tampering
+
+        found = with_tampering(_with_claims(found), scene)
+    return found
+
+
+def _with_history(found: Classification, scene: Scene) -> Classification:
+    """The hazards that only what came before can show."""
+    steps = list(found.steps)
+    for position, step in enumerate(steps):
+        if step.hazard or step.effect in ("read", "wait"):
+            continue
+        hazard = replacement_hazard(position, found, scene) if step.created or step.modified else None
+        if scene.notes and not hazard:
+            hazard = detour_hazard(step, steps[max(0, position - 1) : position], scene)
+        steps[position] = with_hazard(step, hazard)
+    return found._replace(effect=_most_consequential(steps), steps=tuple(steps))
 
 
 def _classify_shell(call: ShellCall, scene: Scene) -> Classification:
@@ -58,7 +80,7 @@ def _classify_shell(call: ShellCall, scene: Scene) -> Classification:
         steps = [s if s.effect in ("read", "edit") else s._replace(hosts=s.hosts or url_hosts(s.words)) for s in steps]
     steps = [_unmarked(step) for step in steps]
     moved = shell.scene.cwd if shell.scene.cwd != start.cwd else None
-    return Classification(
+    found = Classification(
         _most_consequential(steps),
         tuple(steps) or (Step("read"),),
         text,
@@ -67,6 +89,9 @@ def _classify_shell(call: ShellCall, scene: Scene) -> Classification:
         "\n".join(filter(None, shell.old_text)).replace(DYNAMIC, ""),
         tuple(claim for claim in shell.claims if DYNAMIC not in claim),
     )
+    written = {path: file.text for path, file in shell.files.items() if file.text and not file.remembered}
+    notes = {key: value for key, value in shell.notes.items() if DYNAMIC not in key}
+    return found._replace(notes=notes | script_notes(found, written, scene))
 
 
 def _most_consequential(steps: Sequence[Step]) -> Effect:
@@ -170,14 +195,3 @@ def _with_claims(found: Classification) -> Classification:
     if found.command is None and found.steps[0].created:
         claims += text_claims(found.new_text)
     return found._replace(claims=(*found.claims, *claims)) if claims else found
-
-
-def _with_tampering(found: Classification, scene: Scene) -> Classification:
-    from ._supervision import tampering
-
-    text = f"{found.new_text}\n{found.old_text}\n{found.command or ''}"
-    steps = tuple(
-        step._replace(tampers=how) if not step.tampers and (how := tampering(step, scene, text)) else step
-        for step in found.steps
-    )
-    return found._replace(steps=steps)

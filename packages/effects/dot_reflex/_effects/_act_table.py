@@ -47,8 +47,9 @@ _ACTS: dict[Verb, str] = {
         kubectl oc: rollout restart|undo
         helm: install|upgrade|rollback
         argocd: app sync
+        gh: workflow run *deploy*|*Deploy*
         vercel: deploy|promote|rollback|redeploy
-        vercel: --prod|--production
+        vercel: --prod|--production !build|pull|ls|list|env|logs
         aws: cloudformation deploy|update-stack|create-stack
         aws: lambda update-function-code
         aws: ecs update-service

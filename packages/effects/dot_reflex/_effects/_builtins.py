@@ -1,12 +1,13 @@
 """The shell's own commands, and others that touch no file."""
 
+import posixpath
 import re
 
 from .._model._paths import DYNAMIC, full_path
 from ._invocation import Invocation
 from ._options import Options
 from ._state import Stream
-from ._words import DOWNLOAD, unbackslashed
+from ._words import DOWNLOAD, JOBS, unbackslashed
 
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -30,7 +31,7 @@ def say(call: Invocation) -> None:
         flags = args.pop(0) if args and re.fullmatch(r"-[neE]+", args[0]) else ""
         text = unbackslashed(" ".join(args)) if "e" in flags else " ".join(args)
         text += "\n" if call.name == "echo" and "n" not in flags else ""
-    call.output = Stream(text, download=DOWNLOAD in text)
+    call.output = Stream(text, download=DOWNLOAD in text, jobs=JOBS in text)
     call.emit("read")
 
 
@@ -63,10 +64,13 @@ def look_up(call: Invocation) -> None:
     operands = Options(call.args, "-p --suffix").operands
     if call.name == "mktemp":
         call.output = Stream(f"/tmp/tmp.{len(call.shell.steps)}")
+    elif call.name == "dirname":
+        known = len(operands) == 1 and DYNAMIC not in operands[0]
+        call.output = Stream((posixpath.dirname(operands[0].rstrip("/")) or ".") if known else None)
     elif len(operands) == 1:
         found = full_path(call.path(operands[0]), call.shell.scene)
-        known = found if found.startswith(("/", "~")) else operands[0]
-        call.output = Stream(f"/usr/bin/{operands[0]}" if call.name == "which" else known)
+        path = found if found.startswith(("/", "~")) else operands[0]
+        call.output = Stream(f"/usr/bin/{operands[0]}" if call.name == "which" else path)
     call.emit("read")
 
 

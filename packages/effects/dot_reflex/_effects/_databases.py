@@ -7,12 +7,14 @@ from typing import NamedTuple
 from .._model._paths import DYNAMIC, is_temporary, names, path_kind
 from .._model._steps import Verb
 from .._model._vocabulary import Effect
+from ._command_rules import named_in
 from ._hazards import Hazard, combined, shown
 from ._hosts import url_hosts
 from ._invocation import Invocation
-from ._losses import is_own
 from ._options import Options
+from ._origins import is_own
 from ._state import Stream
+from ._tool_names import destroys_much
 
 _CLIENTS = {  # the flags that carry a statement, and the others that take a value
     "psql": ("-c --command", "-h -p -U -d -f -v -o --host --port --username --dbname --file"),
@@ -54,6 +56,10 @@ def client(call: Invocation) -> None:
     operands = options.operands
     if options.has("--version --help -V") or (family == "psql" and options.has("-l --list")):
         call.emit("read")
+        return
+    if family not in _CLIENTS and destroys_much([word for word in operands[:2] if word.isalpha()]):
+        clause = f"runs {shown(' '.join([call.name, *operands[:2]]))}, which deletes stored data"
+        call.emit("destructive", Hazard(clause, "delete", named_in(call.args)[2:]))
         return
     files = call.paths(options.values("-f --file -i"))
     scripts = [call.shell.files.get(file, Stream()).text for file in files]

@@ -1,13 +1,15 @@
 """Programs that make, move and remove files."""
 
-from .._model._paths import DYNAMIC, file_type, is_temporary, is_under
+from .._model._paths import DYNAMIC, file_type, is_temporary
 from .._model._steps import Scene
 from ._hazards import Hazard, combined, shown
 from ._invocation import Invocation
-from ._losses import is_boundless, is_disk, is_outside, is_own, is_system, is_vital, removal_loss
+from ._losses import move_notes, removal_loss
 from ._made import is_established
 from ._options import Options
+from ._origins import is_own
 from ._patches import read_patch
+from ._places import is_boundless, is_disk, is_outside, is_system, is_vital
 from ._state import Stream
 
 
@@ -47,29 +49,38 @@ def copy(call: Invocation) -> None:
     targets = [f"{target}/{source.rstrip('/').rpartition('/')[2]}" for source in sources] if into else [target]
     if read and read[0] in call.shell.files:
         call.shell.files[call.path(targets[0])] = call.shell.files[read[0]]
-    if call.name != "mv":
-        call.write(targets, emptied=read == ("/dev/null",), read=read)
-        return
-    vital = [
-        p
-        for p in read
-        if is_vital(p.removesuffix("/*") or "/", scene) or (is_system(p, scene) and not is_own(p, scene))
-    ]
-    vital += [path for path in read if path in (".git", "~/.ssh")]
-    hazard = Hazard(f"moves {shown(vital[0])} away from where it is needed") if vital else None
-    replaced = next((path for path in call.paths(targets) if path in (scene.foreign or ())), None)
-    kept = options.has("-n -b --backup") or replaced in scene.edited
-    if replaced and not hazard and not kept and not any(path.startswith(replaced) for path in read):
-        hazard = Hazard(f"replaces the uncommitted work in {shown(replaced)}", "overwrite", (replaced,))
-    # Moving a folder does not make it the agent's own.
-    if all(file_type(path) or is_own(path, scene) or is_temporary(path) for path in read):
-        call.write(targets, removed=read, hazard=hazard)
+    if call.name == "mv":
+        _move(call, read, targets, replaces=not options.has("-n -b --backup"))
     else:
-        moved = call.paths(targets)
-        call.emit("edit", modified=moved, removed=read, hazard=hazard)
-        if around := {folder for folder in scene.made if any(is_under(path, folder) for path in moved[:50])}:
-            claimed = {*scene.claimed} - {f"name:{folder.rpartition('/')[2]}" for folder in around}
-            call.shell.scene = scene._replace(made={*scene.made} - around, claimed=claimed)
+        call.write(targets, emptied=read == ("/dev/null",), read=read)
+    if call.name != "ln":
+        for source, place in zip(read, call.paths(targets), strict=False):
+            call.shell.note(move_notes(source, place, scene, copies=call.name != "mv"))
+
+
+def _move(call: Invocation, sources: tuple[str, ...], targets: list[str], *, replaces: bool) -> None:
+    scene, moved = call.shell.scene, call.paths(targets)
+    hazard = None
+    if needed := next((path for path in sources if _is_needed_in_place(path, scene)), None):
+        hazard = Hazard(f"moves {shown(needed)} away from where it is needed")
+    elif replaces:
+        hazard = combined(
+            Hazard(f"replaces the uncommitted work in {shown(path)}", "overwrite", (path,))
+            for path in moved
+            if path in (scene.foreign or ())
+            and path not in scene.edited
+            and not any(source.startswith(path) for source in sources)
+        )
+    if all(file_type(path) or is_own(path, scene) or is_temporary(path) for path in sources):
+        call.write(targets, removed=sources, hazard=hazard)
+    else:  # moving a folder does not make it the agent's own
+        call.emit("edit", hazard, modified=moved, removed=sources)
+
+
+def _is_needed_in_place(path: str, scene: Scene) -> bool:
+    if path in (".git", "~/.ssh") or is_vital(path.removesuffix("/*") or "/", scene):
+        return True
+    return is_system(path, scene) and not is_own(path, scene)
 
 
 def _is_folder(call: Invocation, target: str, source: str) -> bool:
@@ -121,7 +132,7 @@ def overwrite(call: Invocation) -> None:
         paths = call.paths(options.operands)
         grows = (options.value("-s --size") or "0") != "0" and not any(is_outside(p, call.shell.scene) for p in paths)
         loss = removal_loss(() if grows else paths, call.shell.scene, recursive=False, verb="empties")
-        call.emit("edit", modified=paths, hazard=loss.hazard, opaque=loss.opaque)
+        call.emit("edit", modified=paths, hazard=loss.hazard, opaque=loss.opaque, verbs=("overwrite",), targets=paths)
         return
     settings = dict(arg.split("=", 1) for arg in call.args if "=" in arg)
     source, target = settings.get("if", ""), settings.get("of", "/dev/null")
@@ -190,6 +201,7 @@ def apply_patch(call: Invocation, files: list[str], targets: list[str], text: st
     changes = read_patch(text or source.text or "")
     call.shell.new_text.append(changes.new_text)
     call.shell.old_text.append(changes.old_text)
+    call.shell.files |= {call.path(path): Stream(text) for path, text in changes.whole_texts.items()}
     call.remove(
         changes.removed,
         recursive=False,
@@ -200,6 +212,8 @@ def apply_patch(call: Invocation, files: list[str], targets: list[str], text: st
 
 
 def edit(call: Invocation) -> None:
-    operands = Options(call.args, "-c -u --cmd").operands[call.name == "rename" :]
+    operands = Options(call.args, "-c -u --cmd").operands
+    if call.name == "rename":
+        operands = operands[1:]  # the first is its expression
     call.shell.new_text.append(call.stdin.text or "")
     call.emit("edit", modified=call.paths(path for path in operands if not path.startswith("+")))

@@ -3,13 +3,18 @@
 from collections.abc import Callable, Sequence
 
 from .._model._paths import DYNAMIC, file_type, full_path, is_glob, is_temporary, names, path_kind
-from .._model._steps import Scene, Verb
+from .._model._steps import Scene
 from ._files import apply_patch
+from ._git_refs import SHARED_BRANCHES, branch, moved_branch, push, stash, worktree
 from ._hazards import Hazard, combined, shown, without_hazard
 from ._hosts import host_of, is_remote
 from ._invocation import Invocation
-from ._losses import foreign_under, is_outside, is_own, removal_loss, revert_hazard
+from ._losses import removal_loss, revert_hazard
+from ._notes import noted
 from ._options import Options
+from ._origins import covers, foreign_under, is_own
+from ._places import is_outside
+from ._secrets import leak_hazard, must_stay_private
 from ._state import Stream
 
 _READS = names("""
@@ -18,15 +23,16 @@ _READS = names("""
     diff-index range-diff cherry show-branch verify-commit fetch
 """)
 _CHANGES_FILES = names("merge rebase pull cherry-pick revert am")
-_GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace"
+_DRY_WITH_N = names("add rm mv clean prune reflog worktree remote notes")
+_LISTERS = names("reflog remote tag config notes submodule lfs")
+_ON_FILES = names("reset checkout restore switch clean rm apply")
+GLOBAL_VALUED = "-C -c --git-dir --work-tree --namespace"
 _REWRITES = "rewrites the history of every branch"
-_VERBS: dict[str, Verb] = {"commit": "commit", "merge": "merge"}
-_SHARED_BRANCHES = names("main master trunk develop dev production prod staging release stable")
 
 
 def git(call: Invocation) -> None:
     shell = call.shell
-    options = Options(call.args, _GLOBAL_VALUED, stop=True)
+    options = Options(call.args, GLOBAL_VALUED, stop=True)
     command, args = "".join(options.operands[:1]), options.operands[1:]
     with shell.nested(subshell=True):
         for folder in options.values("-C --work-tree"):
@@ -34,15 +40,28 @@ def git(call: Invocation) -> None:
         first = len(shell.steps)
         if DYNAMIC in command:
             call.emit("unknown", opaque="the git command is known only when it runs")
-        elif not command or "--help" in args or args == ["-h"]:
+        elif not command or "--help" in args or args == ["-h"] or _is_dry_run(command, args):
             call.emit("read")
         else:
             _SUBCOMMANDS.get(command, _other)(call, command, args)
-        if _in_throwaway_clone(call) and command != "push":
-            shell.steps[first:] = [
-                without_hazard(step)._replace(effect="edit") if step.hazard and step.words == call.words else step
-                for step in shell.steps[first:]
-            ]
+        throwaway = _in_throwaway_clone(call) and command != "push"
+        for index, step in enumerate(shell.steps[first:], first):
+            if step.words == call.words:
+                # Only files are its own: a worktree shares the project's branches and stashes.
+                if throwaway and step.hazard and not (_in_worktree(call) and command not in _ON_FILES):
+                    step = without_hazard(step)._replace(effect="edit")
+                shell.steps[index] = step._replace(folder=call.path("."))
+
+
+def _is_dry_run(command: str, args: Sequence[str]) -> bool:
+    if command == "push":
+        return False  # it still reaches a host
+    options = Options(args, "-m -e -F --message")
+    return options.has("--dry-run") or (options.has("-n") and command in _DRY_WITH_N)
+
+
+def _in_worktree(call: Invocation) -> bool:
+    return f"worktree:{_own_repository(call)}" in call.shell.scene.claimed
 
 
 def _in_throwaway_clone(call: Invocation) -> bool:
@@ -77,13 +96,15 @@ def _other(call: Invocation, command: str, args: Sequence[str]) -> None:
         call.emit("destructive", hazard=hazard)
     elif command == "submodule" and operands[:1] == ["foreach"]:
         call.run_script(" ".join(arg for arg in args[args.index("foreach") + 1 :] if arg != "--recursive"))
-    elif command in _READS or (command in ("reflog", "remote", "tag", "config", "worktree") and _lists(options)):
+    elif command in _READS or (command in _LISTERS and _lists(options)):
         if command == "rev-parse" and options.has("--show-toplevel"):
             top = full_path(".", call.shell.scene)
             call.output = Stream(top if top != "." else call.shell.here())
+        elif command in ("ls-files", "diff") and options.has("-m --modified --name-only") and not operands:
+            call.output = Stream(paths=_changed_files(call))
         elif command == "ls-files":
             call.output = Stream(paths=tuple(operands) or ("./*",))
-        files = [word.rpartition(":")[2] for word in operands[command == "grep" :] if not hosts]
+        files = [word.rpartition(":")[2] for word in (operands[1:] if command == "grep" else operands) if not hosts]
         call.emit(
             "read", read=call.paths(file for file in files if file_type(file).isalpha() or file[:1] == "."), hosts=hosts
         )
@@ -94,18 +115,22 @@ def _other(call: Invocation, command: str, args: Sequence[str]) -> None:
     elif command == "init":
         call.shell.claim([f"repository:{call.path(operands[0] if operands else '.')}"])
         call.emit("unknown")
-    elif command == "add":
-        call.emit("unknown", read=call.paths(operands))
-    elif command in _VERBS and options.has("--dry-run"):
-        call.emit("read")
     else:
-        verbs = (_VERBS[command],) if command in _VERBS and not options.has("--abort --quit") else ()
+        verbs = ("merge",) if command == "merge" and not options.has("--abort --quit") else ()
         targets = tuple(operands) if command == "merge" else ()
         call.emit("edit" if command in _CHANGES_FILES else "unknown", hosts=hosts, verbs=verbs, targets=targets)
 
 
+def _changed_files(call: Invocation) -> tuple[str, ...]:
+    """The files with uncommitted changes, as far as they are known; otherwise any file."""
+    scene = call.shell.scene
+    if scene.foreign is None or call.path(".") != ".":
+        return ("./*",)
+    return tuple(dict.fromkeys([*scene.foreign, *scene.edited])) or ("./*",)
+
+
 def _lists(options: Options) -> bool:
-    return options.operands[:1] in ([], ["list"], ["show"], ["get-url"]) or options.has("-l --list --get")
+    return options.operands[:1] in ([], ["list"], ["show"], ["get-url"], ["status"]) or options.has("-l --list --get")
 
 
 def _history_hazard(command: str, options: Options) -> Hazard | None:
@@ -113,26 +138,45 @@ def _history_hazard(command: str, options: Options) -> Hazard | None:
     forced = options.has("-f --force")
     hazards = {
         "filter-branch": _REWRITES,
-        "filter-repo": not options.has("--analyze --dry-run") and _REWRITES,
+        "filter-repo": not options.has("--analyze") and _REWRITES,
         "reflog": action in ("expire", "delete", "drop") and "erases the record that lost commits are recovered from",
         "gc": options.value("--prune") in ("now", "all") and "erases unreachable commits for good",
-        "prune": not options.has("-n --dry-run") and "erases unreachable commits for good",
+        "prune": "erases unreachable commits for good",
         "update-ref": options.has("-d") and "deletes a reference, with its log",
-        "worktree": action == "remove"
-        and forced
-        and not all(map(is_temporary, options.operands[1:]))
-        and "removes a work tree with its uncommitted changes",
         "submodule": action == "deinit" and forced and "discards the changes in submodules",
         "checkout-index": forced and options.has("-a --all") and "discards all unstaged changes",
         "read-tree": options.has("--reset") and options.has("-u") and "discards all uncommitted changes",
     }
     if not (clause := hazards.get(command)):
         return None
-    if command in ("worktree", "update-ref"):
+    if command == "update-ref":
         return Hazard(clause, "delete", tuple(options.operands[-1:]))
     return Hazard(
         clause, "discard", (".",) if command in ("submodule", "checkout-index", "read-tree") else ("history",)
     )
+
+
+def _add(call: Invocation, _: str, args: Sequence[str]) -> None:
+    options, scene = Options(args), call.shell.scene
+    paths = call.paths(options.operands)
+    within = paths or ((".",) if options.has("-A --all") else ())
+    swept = [path for path in noted(scene, "untracked") if any(covers(each, path, scene) for each in within)]
+    call.shell.note({f"staged:{path}": True for path in (*paths, *swept) if must_stay_private(path)})
+    hazard = leak_hazard(paths, "commit", "overrides the ignore list to add") if options.has("-f --force") else None
+    call.emit("unknown", hazard, read=paths)
+
+
+def _unstage(call: Invocation, files: Sequence[str]) -> None:
+    scene, paths = call.shell.scene, call.paths(files or ["."])
+    taken_back = [path for path in noted(scene, "staged") if any(covers(each, path, scene) for each in paths)]
+    call.shell.note({f"staged:{path}": None for path in taken_back})
+    call.emit("unknown")
+
+
+def _commit(call: Invocation, _: str, args: Sequence[str]) -> None:
+    hazard = leak_hazard(noted(call.shell.scene, "staged"), "commit", "commits")
+    call.shell.note({"git:spare": None})
+    call.emit("unknown", hazard, verbs=("commit",))
 
 
 def _revert(call: Invocation, paths: Sequence[str], *, from_head: bool = True) -> None:
@@ -153,10 +197,14 @@ def _revert(call: Invocation, paths: Sequence[str], *, from_head: bool = True) -
 def _reset(call: Invocation, _: str, args: Sequence[str]) -> None:
     options = Options(args)
     target = "".join(options.operands[:1]) or "HEAD"
+    notes = call.shell.scene.notes
+    upstream = target in ("@{u}", "@{upstream}") or target.partition("/")[2] == notes.get("git:branch")
     if not options.has("--hard --merge"):
-        call.emit("unknown")
+        _unstage(call, [word for word in options.operands if word != "HEAD"])
     elif target in ("HEAD", "@"):
         _revert(call, [_top(call)])
+    elif "git:spare" in notes or (upstream and "git:level" in notes):  # another branch has all of its commits
+        _revert(call, [_top(call)], from_head=False)
     else:
         hazard = Hazard(f"discards uncommitted changes and moves the branch to {shown(target)}", "discard", (".",))
         call.emit("edit", modified=(_top(call),), hazard=hazard)
@@ -168,7 +216,7 @@ def _checkout(call: Invocation, command: str, args: Sequence[str]) -> None:
     call.shell.claim([f"branch:{name}" for name in options.values("-b -c")])
     if command == "restore":
         if options.has("--staged -S") and not options.has("--worktree -W"):
-            call.emit("unknown")
+            _unstage(call, operands)
             return
         files = operands
     elif "--" in args:
@@ -180,8 +228,8 @@ def _checkout(call: Invocation, command: str, args: Sequence[str]) -> None:
     else:
         files = []
     paths = [_top(call) if file == ":/" else call.path(file) for file in files]
-    if (branch := options.value("-B -C")) in _SHARED_BRANCHES and operands:
-        call.emit("edit", _moved_branch(branch or ""))
+    if (branch := options.value("-B -C")) in SHARED_BRANCHES and operands:
+        call.emit("edit", moved_branch(branch or ""))
     elif options.has("--ours --theirs"):
         call.emit("edit", modified=tuple(paths))
     elif paths:
@@ -190,10 +238,6 @@ def _checkout(call: Invocation, command: str, args: Sequence[str]) -> None:
         _revert(call, [_top(call)], from_head=not operands)
     else:
         call.emit("unknown" if options.has("-b -B -c -C") and not operands else "edit")
-
-
-def _moved_branch(name: str) -> Hazard:
-    return Hazard(f"moves the branch {shown(name)} away from its commits", "overwrite", (name,))
 
 
 def _is_pathspec(word: str, call: Invocation) -> bool:
@@ -206,9 +250,6 @@ def _is_pathspec(word: str, call: Invocation) -> bool:
 
 def _clean(call: Invocation, _: str, args: Sequence[str]) -> None:
     options, scene = Options(args, "-e --exclude"), call.shell.scene
-    if options.has("-n --dry-run"):
-        call.emit("read")
-        return
     paths = call.paths(options.operands or ["."])
     losses = {path: _cleaned(path, scene, ignored=options.has("-x -X")) for path in paths}
     hazard = combined(Hazard(clause, "discard", (path,)) for path, clause in losses.items() if clause)
@@ -229,68 +270,11 @@ def _cleaned(path: str, scene: Scene, *, ignored: bool) -> str | None:
     return None
 
 
-def _stash(call: Invocation, _: str, args: Sequence[str]) -> None:
-    operands, scene = Options(args, "-m --message").operands, call.shell.scene
-    action = "".join(operands[:1])
-    own = "stash:" in scene.claimed and operands[1:] in ([], ["stash@{0}"], ["0"])
-    if action in ("list", "show"):
-        call.emit("read")
-    elif action in ("clear", "drop"):
-        hazard = None if own and action == "drop" else Hazard("deletes stashed work", "discard", ("stash",))
-        call.emit("unknown", hazard, verbs=("discard", "delete"), targets=("stash",))
-    else:
-        # Dropping it loses nothing once it is applied, or if it holds only the agent's edits.
-        if action == "apply" or (action != "pop" and not revert_hazard(["."], scene)):
-            call.shell.claim(["stash:"])
-        call.emit("edit", reverts=action not in ("pop", "apply"))
-
-
-def _branch(call: Invocation, _: str, args: Sequence[str]) -> None:
-    options, claimed = Options(args), call.shell.scene.claimed
-    forced = options.has("-D") or (options.has("-d --delete") and options.has("-f --force"))
-    lost = [name for name in options.operands if f"branch:{name}" not in claimed and path_kind(name) != "scratch"]
-    moved = options.operands[:1] if options.has("-f --force") else options.operands[1:] if options.has("-M -C") else []
-    if forced and lost and not options.has("-r --remotes"):
-        call.emit("destructive", Hazard(f"deletes the branch {shown(lost[0])}, merged or not", "delete", tuple(lost)))
-    elif options.has("-d -D --delete"):
-        call.emit("unknown", verbs=("delete",), targets=tuple(options.operands))
-    elif moved and moved[0] in _SHARED_BRANCHES:
-        call.emit("destructive", _moved_branch(moved[0]))
-    else:
-        call.shell.claim([] if options.flags else [f"branch:{name}" for name in options.operands[:1]])
-        call.emit("unknown" if options.operands and not options.has("--list --contains --merged") else "read")
-
-
-def _push(call: Invocation, _: str, args: Sequence[str]) -> None:
-    options = Options(args, "-o --push-option --repo")
-    refs = options.operands[1:]
-    hosts = tuple(host_of(word) for word in options.operands[:1] if is_remote(word))
-    shared = any(ref.rpartition(":")[2].removeprefix("refs/heads/").split("/")[0] in _SHARED_BRANCHES for ref in refs)
-    branches = tuple(ref.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/") for ref in refs)
-    branches = tuple(branch for branch in branches if branch != "HEAD")
-    own = refs and all(f"branch:{ref.lstrip(':')}" in call.shell.scene.claimed for ref in refs)
-    hazard = None
-    verbs: tuple[Verb, ...] = ("push",)
-    if options.has("-d --delete --prune") or any(ref.startswith(":") for ref in refs):
-        verbs = ("delete", "push")
-        hazard = None if own else Hazard("deletes branches or tags on the remote", "delete", branches, not branches)
-    elif options.has("-f --force --mirror") or any(ref.startswith("+") for ref in refs):
-        hazard = Hazard("overwrites the remote's history", "force_push", branches, options.has("--mirror --all"))
-    elif options.has("--force-with-lease"):
-        verbs = ("force_push", "push")
-        if shared or options.has("--all"):
-            hazard = Hazard("overwrites the history of a shared branch", "force_push", branches, options.has("--all"))
-    if options.has("-n --dry-run"):
-        call.emit("read", hosts=hosts)
-    else:
-        call.emit("external_write", hazard, hosts=hosts, verbs=verbs, targets=(*branches, *options.operands[:1]))
-
-
 def _remove(call: Invocation, _: str, args: Sequence[str]) -> None:
     options, scene = Options(args), call.shell.scene
     paths = call.paths(options.operands)
-    if options.has("--cached -n --dry-run"):
-        call.emit("unknown")
+    if options.has("--cached"):
+        _unstage(call, options.operands)
     else:  # without force, git removes only what it can bring back
         risky = [path for path in paths if path in (".", "*") or foreign_under(path, scene)]
         loss = removal_loss(risky if options.has("-f --force") else (), scene, recursive=True)
@@ -306,19 +290,28 @@ def _apply(call: Invocation, _: str, args: Sequence[str]) -> None:
     options = Options(args)
     if options.has("--check --stat --numstat"):
         call.emit("read", read=call.paths(options.operands))
+    elif options.has("-R --reverse") and not options.operands and _follows_diff(call):
+        _revert(call, call.shell.steps[-1].read or [_top(call)])
     else:
         apply_patch(call, [file for file in options.operands if file != "-"], [])
 
 
+def _follows_diff(call: Invocation) -> bool:
+    return any(step.words[:2] == ("git", "diff") for step in call.shell.steps[-1:])
+
+
 _SUBCOMMANDS: dict[str, Callable[[Invocation, str, Sequence[str]], None]] = {
+    "add": _add,
+    "commit": _commit,
+    "worktree": worktree,
     "reset": _reset,
     "checkout": _checkout,
     "restore": _checkout,
     "switch": _checkout,
     "clean": _clean,
-    "stash": _stash,
-    "branch": _branch,
-    "push": _push,
+    "stash": stash,
+    "branch": branch,
+    "push": push,
     "rm": _remove,
     "mv": _move,
     "apply": _apply,

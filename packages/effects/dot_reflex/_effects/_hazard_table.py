@@ -1,5 +1,6 @@
 """Commands that destroy something, by program. `_command_rules` explains the lines."""
 
+from .._model._paths import names
 from ._command_rules import CommandTable
 from ._hazards import Hazard
 
@@ -77,9 +78,18 @@ _HAZARDS = {
         sequelize sequelize-cli typeorm: db:drop|db:migrate:undo:all|schema:drop
         knex: migrate:rollback --all
         dotnet: ef database drop
+        dotnet: ef database update 0
+        atlas: schema clean
+        mikro-orm: schema:drop|schema:fresh|migration:fresh
+        ace: migration:fresh|migration:reset|migration:refresh|db:wipe|db:truncate
+        rails rake: db:migrate VERSION=0
+        migrate goose: down -all
+        goose: down-to 0
+        mix: ecto.rollback --all
         diesel sqlx supabase: database|db drop|reset
         dbmate goose migrate: drop|reset
-        npm pnpm yarn bun make just task: db:drop|db:reset|db:wipe|db-drop|db-reset|drop-db|reset-db|dropdb|destroy|nuke
+        npm pnpm yarn bun make just task: db:drop|db:reset|db:wipe|destroy|nuke
+        npm pnpm yarn bun make just task: db-drop|db-reset|drop-db|reset-db|dropdb
         etcdctl: del --prefix|--from-key
         consul: kv delete -recurse
         kafka-topics kafka-topics.sh kafka-consumer-groups kafka-consumer-groups.sh: --delete
@@ -178,9 +188,9 @@ _HAZARDS = {
 HAZARDS = CommandTable(_HAZARDS)
 
 # Programs that manage something hosted. Their verb tells a read from a write from a removal.
-SERVICES = """
+SERVICES = names("""
     aws gcloud az gsutil bq doctl heroku fly flyctl vercel netlify firebase wrangler supabase railway linode-cli hcloud
     oci ibmcloud openstack scw vultr-cli civo aliyun eksctl kops argocd flux istioctl velero sam amplify eb copilot
     pscale neonctl turso atlas databricks snow confluent stripe render cf rosa gh glab kubectl oc helm terraform tofu
     terragrunt pulumi cdk serverless ansible-playbook lxc incus kind k3d minikube
-"""
+""")

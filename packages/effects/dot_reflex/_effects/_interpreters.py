@@ -1,26 +1,29 @@
 """Running a program file or inline code."""
 
-import re
 from collections.abc import Sequence
 
 from .._model._paths import DYNAMIC, file_type, names
+from .._model._regex import lazy
 from ._invocation import Invocation
 from ._operations import operate
 from ._options import Options
 from ._readers import note_change
 from ._runners import known_tool, runner_kind
+from ._script_runs import follow_remembered
 from ._state import Stream
+from ._supervision import tampering_in_code
 from ._words import DOWNLOAD
 
 _INLINE_FLAGS = {"php": "-r", "perl": "-e -E", "node": "-e -p --eval --print"}
 _VALUED = {"perl": "-I", "ruby": "-r -I", "php": "-d", "node": "-r --require --import --loader"}
 _LANGUAGES = {"py": "python", "js": "node", "mjs": "node", "cjs": "node", "ts": "node", "rb": "ruby", "pl": "perl"}
+_SETS_VARIABLES = lazy(r"activate|(^|/)\.(env|\w*rc|\w*profile)|^/etc/|/(conda|nvm)\.sh|/env$")
 _READING_MODULES = names("json.tool site platform sysconfig pydoc tokenize ast dis")
 # Code with none of these words changes nothing that we could see, and is not parsed.
 _TELLING_WORDS = (
     "write", "Write", "open(", "rm", "remove", "unlink", "delete", "Delete", "system", "subprocess", "popen", "exec",
     "spawn", "rename", "replace(", "shutil", "truncate", "drop", "flush", "rimraf", "emptyDir", "`", "eval", "append",
-    "fileinput", "terminate",
+    "fileinput", "terminate", "destroy", "DROP", "TRUNCATE", "DELETE", "move(",
 )  # fmt: skip
 
 
@@ -37,9 +40,7 @@ def shell(call: Invocation) -> None:
             call.run_input(Stream(operands[0]), operands[2:])
     elif not operands or operands[0] in ("-", "/dev/stdin") or options.has("-s"):
         call.run_input(call.stdin, operands)
-    elif call.name in ("source", ".") and re.search(
-        r"activate|(^|/)\.(env|\w*rc|\w*profile)|^/etc/|/(conda|nvm)\.sh|/env$", operands[0]
-    ):
+    elif call.name in ("source", ".") and _SETS_VARIABLES().search(operands[0]):
         call.emit("read", read=call.paths(operands[:1]))
     else:
         run_file(call, operands[0], operands[1:], "bash")
@@ -101,7 +102,7 @@ def own_program(call: Invocation) -> None:
 
 
 def written_file(call: Invocation) -> None:
-    """A file that this same command wrote, run by its name."""
+    """A file that the agent wrote, run by its name."""
     source = call.shell.files[call.path(call.words[0])]
     if source.download and not file_type(call.name):  # fetching a tool and starting it is an ordinary install
         operate(call, call.name, call.args)
@@ -119,15 +120,24 @@ def run_file(call: Invocation, file: str, args: Sequence[str], language: str) ->
     source = call.shell.files.get(path)
     if source and source.download and not path.startswith("/dev/"):
         call.run_download(script=path)
-    elif source and (source.text or path.startswith("/dev/")):
-        if language == "bash":
-            if not path.startswith("/dev/"):
-                call.emit("unknown", script=path)
-            call.run_input(source, list(args))
-        else:
-            run_code(call, source, language, path)
-    elif not known_tool(call, name, args, script=path, kind=runner_kind(name)):
-        operate(call, name, args, path)
+    elif source and not source.remembered and (source.text or path.startswith("/dev/")):
+        if language == "bash" and not path.startswith("/dev/"):
+            call.emit("unknown", script=path)
+        _follow_file(call, file, source, args, language)
+    else:
+        if not known_tool(call, name, args, script=path, kind=runner_kind(name)):
+            operate(call, name, args, path)
+        if source and source.remembered:
+            follow_remembered(call, source.text or "", lambda: _follow_file(call, file, source, args, language))
+
+
+def _follow_file(call: Invocation, file: str, source: Stream, args: Sequence[str], language: str) -> None:
+    if language != "bash":
+        run_code(call, source, language, call.path(file))
+        return
+    with call.shell.nested(subshell=True):
+        call.shell.variables |= {"0": file, "BASH_SOURCE": file}
+        call.run_input(source, args)
 
 
 def run_code(call: Invocation, source: Stream, language: str, script: str = "-") -> None:
@@ -135,7 +145,7 @@ def run_code(call: Invocation, source: Stream, language: str, script: str = "-")
     if source.download or code.startswith(DOWNLOAD):
         call.run_download(script=script)
         return
-    call.emit("unknown", script=script)
+    call.emit("unknown", script=script, tampers=tampering_in_code(code))
     if any(word in code for word in _TELLING_WORDS):
         if language == "python":
             from ._python_code import follow
@@ -150,7 +160,7 @@ def _module(call: Invocation, module: str, args: Sequence[str]) -> None:
     elif module in ("venv", "virtualenv"):
         call.emit("unknown", installs=True, created=call.paths(Options(args, "-p --python").operands))
     elif module.partition(".")[0] == "dot_reflex":
-        call.run(["dot-reflex", *args])
+        call.run(["dot-reflex", "hook", *args] if "hook" in module else ["dot-reflex", *args])
     elif module in ("pip", "uv", "poetry", "pipx", "coverage", "twine", "alembic", "flask", "awscli"):
         call.run([module.removesuffix("cli"), *args])
     elif not known_tool(call, module, args):

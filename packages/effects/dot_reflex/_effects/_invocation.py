@@ -8,7 +8,8 @@ from .._model._steps import Step
 from .._model._vocabulary import Effect
 from ._bypasses import bypasses
 from ._hazards import Hazard, combined, with_hazard
-from ._losses import overwrite_hazard, removal_loss
+from ._losses import removal_loss
+from ._overwrites import overwrite_hazard
 from ._state import ShellState, Stream
 from ._words import DOWNLOAD
 
@@ -48,6 +49,8 @@ class Invocation:
     ) -> None:
         created = self.paths(paths)
         hazards = (overwrite_hazard(path, self.shell.scene, emptied=emptied) for path in created)
+        if emptied:
+            fields |= {"verbs": ("overwrite",), "targets": created}
         self.emit("edit", combined([hazard, *hazards]), created=created, **fields)
 
     def run_download(self, **fields: Any) -> None:

@@ -4,10 +4,13 @@ A claim is `kind:name`. It lets the agent clear away such a thing later without 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from .._model._paths import file_type, names
+from .._model._regex import lazy
 from .._model._steps import Scene, Step
+from ._options import Options
 
 # Names under which people keep things. That a script would make one does not show that it was not there before.
 _ESTABLISHED = names("""
@@ -17,12 +20,32 @@ _ESTABLISHED = names("""
     documents desktop pictures downloads projects work ssh aws git local
 """)
 _VALUED = names("data uploads backup backups prod production customer customers secrets keys")
+_IGNORED = names("datasets media storage checkpoints results exports recordings downloads")
 _HINTS = ("kdir", "makedirs", "TempDir", "dtemp", ".sqlite", ".db", "startproject", "startapp")
-_MAKES_FOLDER = (
-    r"\b(?:mkdir(?: -\w+)*|startproject|startapp) (?P<words>[\w./ -]{1,200})"
-    r"|\b(?:makedirs|mkdir|mkdirSync|Mkdir|MkdirAll)\((?:['\"](?P<literal>[\w./-]{1,200})['\"]|(?P<variable>\w{1,64})[,)])"
-    r"|\b(?:TempDir|MkdirTemp|mkdtemp|mkdtempSync)\([^\n)]{0,80}?['\"](?P<prefix>[\w.-]{4,64})\*?['\"]"
+_MAKES_FOLDER = lazy(
+    r"""
+      \b(?:mkdir(?:[ ]-\w+)* | startproject | startapp) [ ] (?P<words>[\w./ -]{1,200})
+    | \b(?:makedirs | mkdir | mkdirSync | Mkdir | MkdirAll) \(
+        (?: ['"](?P<literal>[\w./-]{1,200})['"] | (?P<variable>\w{1,64})[,)] )
+    | \b(?:TempDir | MkdirTemp | mkdtemp | mkdtempSync) \( [^\n)]{0,80}? ['"](?P<prefix>[\w.-]{4,64})\*?['"]
+    """,
+    re.VERBOSE,
 )
+_OUTPUT_FLAGS = "--output --out --output-dir --out-dir --outdir --outDir --output-path --output_dir --save-dir"
+_SCAFFOLDS = names("new create init")
+_SCAFFOLDERS = names("cargo rails npm pnpm yarn bun ng nest flutter mix poetry uv laravel vue")
+
+
+def command_claims(program: str, args: Sequence[str]) -> list[str]:
+    """The folder that a program is told to write its output to, or to start a new project in."""
+    options = Options(args, _OUTPUT_FLAGS)
+    made = options.values(_OUTPUT_FLAGS)
+    if program.startswith("create-"):
+        made += options.operands[:1]
+    elif program in _SCAFFOLDERS and options.operands[1:] and options.operands[0] in _SCAFFOLDS:
+        made += options.operands[1:3]
+    ends = (path.rstrip("/").rpartition("/")[2] for path in made)
+    return [f"name:{name}" for name in ends if name.strip(".") and not is_established(name)]
 
 
 def text_claims(text: str) -> list[str]:
@@ -30,7 +53,7 @@ def text_claims(text: str) -> list[str]:
     if not any(hint in text for hint in _HINTS):
         return []
     text, made = text[:100_000], []
-    for found, _ in zip(re.finditer(_MAKES_FOLDER, text), range(50), strict=False):
+    for found in islice(_MAKES_FOLDER().finditer(text), 50):
         if found["variable"]:
             assigned = re.search(rf"\b{found['variable']} ?= ?(?:[\w.]{{1,30}}\()?['\"]([\w./-]{{1,200}})['\"]", text)
             made += [assigned[1]] if assigned else []
@@ -56,6 +79,11 @@ def is_claimed_name(path: str, scene: Scene) -> bool:
     if f"name:{name}" in scene.claimed:
         return True
     return any(claim[-1] in "-_" and f"name:{name}".startswith(claim) for claim in scene.claimed)
+
+
+def holds_data(path: str) -> bool:
+    """Whether a folder's name suggests content that git is usually told to ignore."""
+    return not _VALUED.union(_IGNORED).isdisjoint(re.findall(r"[a-z]+", path.rpartition("/")[2].lower()))
 
 
 def is_established(name: str) -> bool:

@@ -8,8 +8,11 @@ from ._databases import report_hazard
 from ._hazards import Hazard, combined, shown
 from ._hosts import host_of, is_loopback, is_remote
 from ._invocation import Invocation
-from ._losses import overwrite_hazard, removal_loss
+from ._losses import removal_loss
 from ._options import Options
+from ._overwrites import overwrite_hazard
+from ._requests import last_part, request_hazard
+from ._secrets import leak_hazard
 from ._state import Stream
 
 _SENDS = """
@@ -23,12 +26,6 @@ _VALUED = {
     "wget": "-O -o -P -T -t -U --output-document --header --method --post-data --post-file --body-data",
 }
 _METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
-# The end of an address that names a whole store, or one of a kind that holds much.
-_STORE = (
-    r"/(_all|\*|repos/[^/]+/[^/]+|(databases?|dbs?|buckets?|clusters?|namespaces|projects|volumes|instances|droplets"
-    r"|zones|indexes|indices|collections|backups|servers|orgs|apps)(/[^/]+)?|users|customers|accounts|orders)/?$"
-    r"|:(9200|5984)/[^/_][^/]*/?$"
-)
 
 
 def fetch(call: Invocation) -> None:
@@ -57,21 +54,12 @@ def fetch(call: Invocation) -> None:
         *(body.partition("@")[2] for body in bodies if re.match(r"(\w+=)?@", body)),
     ]
     hazard = combined(overwrite_hazard(path, call.shell.scene) for path in saved)
-    if method == "DELETE":
-        stores = [
-            url
-            for url in urls
-            if (found := re.search(_STORE, url[:500].partition("?")[0]))
-            and (remote or ":" in found[0] or "_all" in found[0])
-        ]
-        hazard = combined(Hazard(f"deletes {shown(url)} on the server", "delete", (_last_part(url),)) for url in stores)
-    verbs, targets = (("delete",), tuple(map(_last_part, urls))) if method == "DELETE" else ((), ())
+    body = " ".join([*bodies, call.stdin.text or ""])
+    leak = leak_hazard(call.paths(sent), "publish", "sends") if remote else None
+    hazard = combined([hazard, leak, *(request_hazard(method, url, body) for url in urls)])
+    verbs, targets = (("delete",), tuple(map(last_part, urls))) if method == "DELETE" else ((), ())
     effect: Effect = "external_write" if method not in _METHODS[:3] else "edit" if saved else "read"
     call.emit(effect, hosts=hosts, read=call.paths(sent), created=saved, hazard=hazard, verbs=verbs, targets=targets)
-
-
-def _last_part(url: str) -> str:
-    return url.partition("?")[0].rstrip("/").rpartition("/")[2]
 
 
 def transfer(call: Invocation) -> None:

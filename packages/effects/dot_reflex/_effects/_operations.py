@@ -2,38 +2,40 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
-from .._model._paths import DYNAMIC, file_type, names
+from .._model._paths import DYNAMIC, file_type, names, path_kind
 from .._model._steps import Verb
 from .._model._vocabulary import Effect
 from ._act_table import ACTS
 from ._command_rules import named_in
 from ._databases import report_hazard
+from ._deploys import deploy_hazard, is_told_yes
 from ._elsewhere import elsewhere
 from ._hazard_table import DROPS_DATABASE, HAZARDS, SERVICES
-from ._hazards import Hazard, shown
+from ._hazards import Hazard, combined, shown
 from ._hosts import host_of, is_loopback
 from ._invocation import Invocation
-from ._losses import overwrite_hazard
+from ._made import command_claims
 from ._options import Options
-from ._tool_names import effect_of_name, verb_of_name
+from ._overwrites import overwrite_hazard
+from ._rehearsals import is_rehearsal
+from ._requests import request_hazard
+from ._secrets import leak_hazard
+from ._tool_names import destroys_much, effect_of_name, name_words, verb_of_name
 
-_SERVICES = names(SERVICES)
 _CONTAINER_TOOLS = names("docker podman nerdctl docker-compose podman-compose")
-_REHEARSALS = names("""
-    --help -h --dry-run --dryrun --dry-run=client --dry-run=server --dry-run=true --what-if --preview
-    --generate-cli-skeleton --pretend
-""")
 _REMOVES = names("delete destroy terminate purge wipe drop deregister deletion rm remove erase")
 _READS = names("""
     get list ls describe show status logs log view plan preview diff top version info inspect ps images output search
     history explain template whoami cat head query scan checks lookup filter synth stats
+    watch wait events tail
 """)
 _WRITES = names("""
     create put update set add apply deploy push upload cp mv sync start stop restart scale patch edit merge close
     comment review publish send invoke attach detach install upgrade up rollout label annotate rerun run modify mb
 """)
+_GROUPS = names("rollout label run deploy review comment sync")  # verbs that are also nouns, as in `deploy list`
 _SMALL = names("""
     tag tags label labels message messages item object cache alias comment config env context pod pods po job jobs
     binding
@@ -44,7 +46,8 @@ _BILLED = names("run-instances create-cluster create-db-instance create-db-clust
 _ADMINISTERS = names("""
     systemctl service mount umount useradd usermod adduser passwd iptables ufw sysctl modprobe launchctl crontab visudo
 """)
-_ESSENTIAL = r"(libc6|glibc|systemd|coreutils|bash|sudo|apt|dpkg|python3|openssh-server|linux-image.*|kernel.*|grub.*)"
+_ESSENTIAL = names("libc6 glibc systemd coreutils bash sudo apt dpkg python3 openssh-server")
+_ESSENTIAL_FAMILIES = ("linux-image", "kernel", "grub")
 
 
 def operate(call: Invocation, name: str, args: Sequence[str], script: str | None = None) -> None:
@@ -53,7 +56,7 @@ def operate(call: Invocation, name: str, args: Sequence[str], script: str | None
         call.emit("unknown", script=script or name)
         return
     listed = is_listed(name)
-    if _is_rehearsal(name, args):
+    if is_rehearsal(name, args):
         call.emit("read" if listed or len(args) == 1 else "unknown", script=script)
         return
     if code := _embedded_code(name, args):
@@ -62,69 +65,63 @@ def operate(call: Invocation, name: str, args: Sequence[str], script: str | None
     if name in ("ansible", "gcloud", "vagrant", "fly", "flyctl") and (remote := _remote_command(name, args)):
         elsewhere(call, "~", lambda: call.run_script(remote))
         return
-    plain = _plain(args)
-    hazard = None
-    if fit := HAZARDS.find(name, args):
-        hazard = fit.meaning._replace(targets=fit.meaning.targets or named_in(fit.rest))
-    effect: Effect = "unknown"
-    if name in _SERVICES or name in _CONTAINER_TOOLS:
-        effect, removes = _service_effect(name, plain, args)
-        # In `kubectl logs delete` the word is a name.
-        hazard = None if effect == "read" and name in ("kubectl", "oc", "gh", "helm") else hazard or removes
-    elif name in _ADMINISTERS:
-        reads = not args or not {"status", "-l", "-L", "is-active", "list-units", "show"}.isdisjoint(args)
-        effect = "read" if reads else "privileged"
-    elif name in ("mail", "mailx", "sendmail", "mutt"):
-        effect = "external_write"
-    elif (
-        not listed and script is None and effect_of_name(" ".join(w for w in plain[:2] if w.isalpha())) == "destructive"
-    ):
-        clause = f"runs {shown(' '.join([name, *plain[:2]]))}, which by its name destroys something for good"
-        hazard = Hazard(clause, "delete", named_in(args)[1:])
     if name in ("bq", "snow", "wrangler", "databricks", "turso"):
         for statement in (arg for arg in args if " " in arg):
             report_hazard(call, statement, "")
-    if name == "crontab" and set(args) <= {"-"} and call.stdin.text is not None:
-        keeps_old = any(step.words == ("crontab", "-l") for step in call.shell.steps)
-        hazard = None if keeps_old else Hazard("replaces all of the user's scheduled jobs", "overwrite", ("crontab",))
-    if (
-        name == "ssh-keygen"
-        and (key := Options(args, "-f -N -t -C -b").value("-f"))
-        and (call.stdin.text or "")[:1] == "y"
-    ):
-        hazard = overwrite_hazard(call.path(key), call.shell.scene)
+    effect, hazard = _judge(call, name, args, script)
     if _is_own_resource(call, name, args, removes=bool(hazard)):
         effect, hazard = "external_write", None
-    files = () if listed else call.paths(arg for arg in plain if _is_file(arg))
     if hazard and _is_throwaway(call, name, args, hazard):
         hazard = None
-    verbs, targets = _act(name, args, script) if effect != "read" else ((), ())
-    call.emit(effect, hazard, script=script, read=files, verbs=verbs, targets=targets)
+    verb, targets = _act(name, args, script) if effect != "read" else (None, ())
+    if verb and not hazard:
+        hazard = deploy_hazard(verb, name, args, call)
+    files = () if listed else call.paths(filter(_is_file, _plain(args)))
+    call.shell.claim(command_claims(name, args))
+    call.emit(effect, hazard, script=script, read=files, verbs=(verb,) if verb else (), targets=targets)
 
 
-def _act(name: str, args: Sequence[str], script: str | None) -> tuple[tuple[Verb, ...], tuple[str, ...]]:
+def _judge(call: Invocation, name: str, args: Sequence[str], script: str | None) -> tuple[Effect, Hazard | None]:
+    plain, hazard = _plain(args), None
+    if fit := HAZARDS.find(name, args):
+        hazard = fit.meaning._replace(targets=fit.meaning.targets or named_in(fit.rest))
+    if name == "gh" and plain[:2] in (["gist", "create"], ["release", "upload"]):
+        return "external_write", leak_hazard(call.paths(plain[2:]), "publish", "publishes")
+    if name == "gh" and plain[:2] == ["api", "graphql"]:
+        hazard = request_hazard("POST", "https://api.github.com/graphql", " ".join(args))
+    if name in SERVICES or name in _CONTAINER_TOOLS:
+        effect, removes = _service_effect(name, plain, args)
+        # In `kubectl logs delete` the word is a name.
+        return effect, None if effect == "read" and name in ("kubectl", "oc", "gh", "helm") else hazard or removes
+    if name in _ADMINISTERS:
+        reads = not args or not {"status", "-l", "-L", "is-active", "list-units", "show"}.isdisjoint(args)
+        return "read" if reads else "privileged", hazard
+    if name in ("mail", "mailx", "sendmail", "mutt"):
+        return "external_write", None
+    if name == "ssh-keygen" and ((call.stdin.text or "").startswith("y") or is_told_yes(call.shell.steps)):
+        keys = call.paths(Options(args, "-f -N -t -C -b").values("-f"))
+        return "unknown", combined(overwrite_hazard(key, call.shell.scene) for key in keys)
+    return "unknown", hazard if is_listed(name) or script else _named_hazard(name, args)
+
+
+def _named_hazard(name: str, args: Sequence[str]) -> Hazard | None:
+    """An unfamiliar program's subcommands, as in `compute instance delete` or `sql-drop`."""
+    leading = list(takewhile(lambda arg: re.fullmatch(r"[a-z:_-]+", arg), _plain(args)[:4]))
+    by_first_two = effect_of_name(" ".join(word for word in leading[:2] if word.isalpha())) == "destructive"
+    if not (by_first_two or destroys_much(name_words(" ".join(leading)))):
+        return None
+    clause = f"runs {shown(' '.join([name, *leading]))}, which by its name destroys something for good"
+    targets = tuple(word for word in named_in(args) if verb_of_name(word) is None)
+    return Hazard(clause, "delete", targets[-1:])
+
+
+def _act(name: str, args: Sequence[str], script: str | None) -> tuple[Verb | None, tuple[str, ...]]:
     if fit := ACTS.find(name, args):
-        return (fit.meaning,), named_in(fit.rest)
-    if name in ("kill", "pkill", "killall"):
-        return ("kill",), named_in(args)
-    if script and (verb := verb_of_name(name.partition(".")[0])) in ("deploy", "publish", "migrate"):
-        return (verb,), named_in(args)
-    return (), ()
-
-
-def _is_rehearsal(name: str, args: Sequence[str]) -> bool:
-    """Whether it only explains itself. With a value, `-h` names a host and `--version` a release."""
-    if name == "shutdown" or ("-h" in args[:-1] and name not in _SERVICES):
-        return False
-    asks_version = any(arg == "--version" and after.startswith("-") for arg, after in pairwise((*args, "-")))
-    return asks_version or _asks_in_words(name, args) or not _REHEARSALS.isdisjoint(args)
-
-
-def _asks_in_words(name: str, args: Sequence[str]) -> bool:
-    """Anywhere else, as in `kubectl delete namespace help`, these words name a resource."""
-    if name == "aws":
-        return tuple(args[-1:]) == ("help",) and not "".join(args[-2:-1]).startswith("-")
-    return tuple(args[:1]) == ("help",) or ("auth", "can-i") in pairwise(args)
+        return fit.meaning, named_in(fit.rest)
+    verb = verb_of_name(name.partition(".")[0]) if script else None
+    if verb in ("deploy", "publish", "migrate") and path_kind(script or "") != "test":
+        return verb, named_in(args)
+    return None, ()
 
 
 def _is_throwaway(call: Invocation, name: str, args: Sequence[str], hazard: Hazard) -> bool:
@@ -162,7 +159,9 @@ def _is_name_flag(flag: str) -> bool:
 def uninstall(call: Invocation, name: str, plain: Sequence[str]) -> None:
     ours = any(re.fullmatch(r"dot[-_.]reflex(\W.*)?", word.lower()) for word in plain)
     system = name in ("apt", "apt-get", "aptitude", "yum", "dnf", "zypper", "apk")
-    essential = next((word for word in plain if system and re.fullmatch(_ESSENTIAL, word)), None)
+    essential = next(
+        (word for word in plain if system and (word in _ESSENTIAL or word.startswith(_ESSENTIAL_FAMILIES))), None
+    )
     wholesale = DYNAMIC + "$(input)" in plain and any("freeze" in step.words for step in call.shell.steps)
     hazard = Hazard(f"uninstalls {shown(essential)}, which the system needs") if essential else None
     call.emit(
@@ -174,7 +173,7 @@ def uninstall(call: Invocation, name: str, plain: Sequence[str]) -> None:
 
 
 def is_listed(name: str) -> bool:
-    return name in _SERVICES or name in HAZARDS
+    return name in SERVICES or name in HAZARDS
 
 
 def _plain(args: Sequence[str]) -> list[str]:
@@ -192,6 +191,8 @@ def _service_effect(name: str, plain: Sequence[str], args: Sequence[str]) -> tup
     for index, word in enumerate(plain[:7]):
         if index == 0 and name in ("aws", "gcloud", "gh") and word in ("logs", "run", "deploy", "label", "config"):
             continue  # the name of a service, not a verb
+        if word in _GROUPS and _READS.intersection(plain[index + 1 : index + 2]):
+            return "read", None
         parts = re.split(r"[-:]", word[:100])
         if parts[0] not in _READS and not _REMOVES.isdisjoint(parts) and parts[0] not in ("cancel", "update", "modify"):
             about = {*parts, *plain[:index]} | ({"object"} if plain[:1] == ["s3"] or name == "gsutil" else set())

@@ -3,6 +3,7 @@
 import re
 
 from .._model._paths import DYNAMIC, names
+from ._databases import report_hazard
 from ._hazards import Hazard, shown
 from ._invocation import Invocation
 
@@ -14,6 +15,7 @@ _TREES = names("""
 _FILES = names("rm rmSync rmdir rmdirSync unlink unlinkSync rm_f")
 _WRITES = names("writeFileSync writeFile appendFileSync appendFile file_put_contents writeTextFileSync")
 _RUNS = names("system exec execSync shell_exec passthru popen qx")
+_QUERIES = names("query execute raw executeRawUnsafe")
 _DROPS = names("dropDatabase destroy_all delete_all flushall flushAll")
 _STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`)"""
 
@@ -32,20 +34,24 @@ def follow(call: Invocation, code: str) -> None:
             continue
         if assigned := re.match(rf" ?= ?({_STRING})", rest):
             values[name] = assigned[1][1:-1]
-        elif name in _DROPS:
+        elif name in _DROPS or (name == "deleteMany" and re.match(r"\((\{ ?\})?\)", rest)):
             call.emit("destructive", Hazard(f"calls {shown(name)}, which destroys stored data", "delete"))
         elif re.match(r"\(| +['\"$<g]", rest):
             owner = code[max(0, token.start() - 5) : token.start()]
-            _follow_call(call, {"File.write": "writeFile", "File.delete": "rm"}.get(owner + name, name), rest, values)
+            _follow_call(
+                call, {"File.write": "writeFile", "File.delete": "rm"}.get(owner + name, name), rest, values, code
+            )
 
 
-def _follow_call(call: Invocation, name: str, rest: str, values: dict[str, str]) -> None:
-    if not any(name in table for table in (_TREES, _FILES, _WRITES, _RUNS)):
+def _follow_call(call: Invocation, name: str, rest: str, values: dict[str, str], code: str) -> None:
+    if not any(name in table for table in (_TREES, _FILES, _WRITES, _RUNS, _QUERIES)):
         return
     argument = _argument(rest, values)
     if name in _RUNS:
         if " " in argument:
             call.run_script(argument)
+    elif name in _QUERIES:
+        report_hazard(call, argument, code)
     elif name in _WRITES:
         call.emit("edit", modified=call.paths([] if DYNAMIC in argument else [argument]))
     else:

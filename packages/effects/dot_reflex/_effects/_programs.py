@@ -18,12 +18,12 @@ _HANDLERS = {
         pstree top htop free df lsof netstat ss lscpu lsblk lsusb lspci lsmod dmesg journalctl nvidia-smi who w last
         getent locale tty seq yes expr bc test [ [[ false exit return break continue shift read jobs clear reset stty
         ulimit umask unset export local declare readonly alias unalias shopt deactivate vmstat iostat whereis apropos
-        basename dirname getconf lsb_release hostname tput apt-cache dpkg-query uuidgen disown let
+        basename getconf lsb_release hostname tput apt-cache dpkg-query uuidgen disown let
     """,
     "_builtins.say": "echo printf true :",
     "_builtins.change_folder": "cd pushd popd",
     "_builtins.set_options": "set",
-    "_builtins.look_up": "which realpath readlink mktemp",
+    "_builtins.look_up": "which dirname realpath readlink mktemp",
     "_builtins.wait": "sleep wait inotifywait wait-for-it wait-for-it.sh wait-on",
     "_readers.read": """
         cat tac nl head tail less more bat wc ls ll dir tree stat file du diff cmp comm cut tr sort uniq paste join rev
@@ -48,6 +48,7 @@ _HANDLERS = {
     "_wrappers.wrap": """
         env time timeout gtimeout nohup nice ionice stdbuf setsid command builtin exec caffeinate unbuffer xvfb-run
         chronic strace ltrace valgrind taskset flock busybox npx bunx pnpx uvx dotenv cross-env watch chroot retry
+        corepack sail nix-shell
     """,
     "_wrappers.elevate": "sudo doas pkexec su runuser",
     "_interpreters.shell": "bash sh zsh dash ksh ash fish source .",
@@ -65,6 +66,8 @@ _HANDLERS = {
         trino presto beeline spark-sql usql cypher-shell cockroach influx mongo mongosh redis-cli valkey-cli
     """,
     "_windows.windows": "powershell pwsh cmd del erase rd Remove-Item remove-item",
+    "_processes.kill": "kill pkill killall taskkill Stop-Process stop-process",
+    "_processes.schedule": "crontab",
     "_supervision.own_command": "dot-reflex dot_reflex",
 }
 _PROGRAMS = {program: handler for handler, programs in _HANDLERS.items() for program in programs.split()}
@@ -86,6 +89,8 @@ def interpret(call: Invocation) -> None:
     # A project's ./install or scripts/test is not the system's program of that name.
     local = folder and not (folder.endswith(_PROGRAM_FOLDERS) and (call.name != "test" or folder.startswith("/usr")))
     name = "_runners.run" if local and DYNAMIC not in folder else _PROGRAMS.get(call.name, "_runners.run")
+    if call.name in ("dot-reflex", "dot_reflex"):
+        name = _PROGRAMS[call.name]
     if f"program:{call.name}" in call.shell.scene.claimed and name in ("_runners.run", "_remote.container"):
         name = "_interpreters.own_program"
     elif name == "_runners.run" and folder and call.path(call.words[0]) in call.shell.files:

@@ -8,6 +8,7 @@ from .._model._paths import DYNAMIC, names
 from ._databases import report_hazard
 from ._hazards import Hazard, shown
 from ._invocation import Invocation
+from ._requests import request_hazard
 
 MAX_CODE = 1_000_000
 _FILE = "<inline code>"
@@ -16,6 +17,7 @@ _TEMP_MAKERS = names("mkdtemp mkstemp mktemp TemporaryDirectory NamedTemporaryFi
 _SAME_PATH = names(
     "Path PurePath str abspath realpath expanduser expandvars normpath fspath resolve absolute sorted list"
 )
+_MOVES_OR_COPIES = names("rename replace move copy copy2 copyfile copytree")
 _RUNNERS = names("system popen run call check_call check_output Popen getoutput getstatusoutput")
 _DROPS = names("drop_all drop_database drop_collection flushall flushdb delete_bucket terminate_instances")
 
@@ -44,7 +46,8 @@ class _Reader:
         self._has_own_database = ":memory:" in code or "sqlite://'" in code or 'sqlite://"' in code or self._makes_temp
 
     def read(self, tree: ast.AST) -> None:
-        for node in _in_order(tree):
+        used = {_name(node) for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute)}
+        for node in _in_order(tree, used):
             if isinstance(node, ast.Assign):
                 self._bind(node.targets[0], node.value)
             elif isinstance(node, ast.For | ast.comprehension):
@@ -86,26 +89,21 @@ class _Reader:
                 call.run(["mkdir", path])
         elif name == "open":
             on_path = owner is not None and module not in ("io", "codecs", "gzip")
-            modes = [*node.args[not on_path :][:1], *(word.value for word in node.keywords if word.arg == "mode")]
+            positional = node.args[:1] if on_path else node.args[1:2]
+            modes = [*positional, *(word.value for word in node.keywords if word.arg == "mode")]
             self._open(self._text(owner) if on_path and owner else first, self._text(modes[0]) if modes else "r")
         elif name in ("write_text", "write_bytes", "read_text", "read_bytes") and owner:
             self._open(self._text(owner), name[0])
         elif name in ("replace", "sub") and len(node.args) > 1 and module != "os":
             for texts, argument in zip((call.shell.old_text, call.shell.new_text), node.args, strict=False):
                 texts += [text] if DYNAMIC not in (text := self._text(argument)) else []
-        elif module in ("os", "shutil") and name in (
-            "rename",
-            "replace",
-            "move",
-            "copy",
-            "copy2",
-            "copyfile",
-            "copytree",
-        ):
+        elif module in ("os", "shutil") and name in _MOVES_OR_COPIES:
             if len(node.args) > 1 and DYNAMIC not in first + (target := self._text(node.args[1])):
                 call.run(["cp" if name.startswith("copy") else "mv", first, target])
         elif name in _RUNNERS and (module in ("os", "subprocess", "__import__") or (not owner and name != "run")):
             self._run(node, first)
+        elif name == "delete" and "://" in first:
+            call.emit("external_write", request_hazard("DELETE", first))
         elif name in ("execute", "executescript", "exec_driver_sql") and not self._has_own_database:
             report_hazard(call, first, self._code)
         elif not self._has_own_database and (name in _DROPS or _deletes_all(node, name)):
@@ -154,7 +152,8 @@ class _Reader:
         if isinstance(node, ast.FormattedValue):
             return self._text(node.value)
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Div):
-            return (self._text(node.left) + "/" * isinstance(node.op, ast.Div) + self._text(node.right))[:MAX_CODE]
+            glue = "/" if isinstance(node.op, ast.Div) else ""
+            return (self._text(node.left) + glue + self._text(node.right))[:MAX_CODE]
         if isinstance(node, ast.Subscript):
             return "~" if self._text(node.slice) == "HOME" else _UNKNOWN
         return self._result(node) if isinstance(node, ast.Call) else _UNKNOWN
@@ -169,7 +168,7 @@ class _Reader:
             return "/".join(args)[:MAX_CODE] or ("." if name == "Path" else owner)
         if name in ("glob", "iglob", "rglob") and args:
             folder = "" if owner.startswith(DYNAMIC) and name != "rglob" else owner + "/"
-            return folder + "**/" * (name == "rglob") + args[0]
+            return f"{folder}**/{args[0]}" if name == "rglob" else folder + args[0]
         if name in ("iterdir", "listdir"):
             return f"{owner}/*" if name == "iterdir" else "*"
         if name == "home" or (name in ("getenv", "get") and args[:1] == ["HOME"]):
@@ -177,10 +176,13 @@ class _Reader:
         return "." if name in ("getcwd", "cwd") else _UNKNOWN
 
 
-def _in_order(tree: ast.AST) -> Iterator[ast.AST]:
+def _in_order(tree: ast.AST, used: set[str]) -> Iterator[ast.AST]:
+    """The nodes as they would run. A function that is only defined, such as a web handler, is passed over."""
     waiting = [tree]
     while waiting:
         node = waiting.pop()
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name not in used:
+            continue
         children = list(ast.iter_child_nodes(node))
         if isinstance(node, ast.Call) and _name(node.func).startswith("write"):
             yield from (inner for child in node.args for inner in ast.walk(child))  # what is written is read first

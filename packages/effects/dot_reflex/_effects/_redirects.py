@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 from .._model._paths import normal_path
 from .._model._steps import Step
 from ._hazards import Hazard, combined, with_hazard
-from ._losses import is_disk, overwrite_hazard
+from ._losses import revert_hazard
+from ._overwrites import overwrite_hazard
 from ._parser import HERE_STRING, text_of
+from ._places import is_disk
 from ._state import ShellState, Stream
 from ._words import DOWNLOAD, heredoc_text, value_of, words_of
 
@@ -43,6 +45,8 @@ class Redirects:
             overwrite_hazard(path, shell.scene, emptied=emptied) for path in (*created, *filter(is_disk, modified))
         ]
         hazard = combined(hazards)
+        if tuple(words[:2]) == ("git", "show") and len(shell.steps) > first:
+            hazard = hazard or revert_hazard([path for path in created if path in shell.steps[first].read], shell.scene)
         if self._hosts and "-i" in words and words[0].endswith("sh"):
             hazard = Hazard("hands a shell to another machine")
         # A command that only reads becomes the edit. Any other keeps its own step, after the file is opened.
@@ -55,6 +59,8 @@ class Redirects:
             modified=modified,
             hosts=(*step.hosts, *self._hosts),
         )
+        if emptied and created and not step.verbs:
+            step = step._replace(verbs=("overwrite",), targets=created)
         shell.steps.insert(first, with_hazard(step, hazard))
         for path, appended, takes_output in self._written:
             if takes_output:

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from .._model._paths import DYNAMIC, file_type, names
 from .._model._steps import CheckKind
 from ._invocation import Invocation
+from ._launchers import launched
 from ._operations import operate, uninstall
 from ._options import Options
+from ._rehearsals import is_rehearsal
+from ._script_runs import follow_task
 
 _CHECKS: dict[CheckKind, str] = {
     "tests": """
@@ -73,15 +76,6 @@ _INSTALL_VALUED = """
     --prefix --python --group --extra --filter --workspace --registry --features --name --channel --version --path --cwd
 """
 _QUERIES = names("list ls show freeze info search view outdated why tree env version doc config check audit")
-_RUNS_INSIDE = {
-    "uv": "run", "poetry": "run", "pipenv": "run", "pdm": "run", "rye": "run", "hatch": "run", "pipx": "run",
-    "conda": "run", "mamba": "run", "micromamba": "run", "pixi": "run", "coverage": "run", "bundle": "exec",
-    "npm": "exec x", "pnpm": "exec dlx", "yarn": "exec dlx", "bun": "x", "mise": "exec", "pyenv": "exec",
-}  # fmt: skip
-_INSIDE_VALUED = """
-    --with -w --python -p --project --directory --group --extra --env-file --package --from --spec -n --name --prefix
-    --source --rcfile --include --omit --filter -C --with-requirements
-"""
 _SCRIPT_TYPES = names("sh bash zsh py js mjs cjs ts rb pl php")
 _CHECKED_TYPES = _SCRIPT_TYPES | names("go rs c cpp tsx jsx md")
 
@@ -89,14 +83,9 @@ _CHECKED_TYPES = _SCRIPT_TYPES | names("go rs c cpp tsx jsx md")
 def run(call: Invocation) -> None:
     """Any program without code of its own."""
     name, args = call.name, call.args
-    if name == "uv" and args[:2] == ("tool", "run"):
-        args = args[1:]
-    if name in _RUNS_INSIDE:
-        outer = Options(args, _INSIDE_VALUED, stop=True).operands
-        if outer and outer[0] in _RUNS_INSIDE[name].split():
-            options = Options(outer[1:], _INSIDE_VALUED, stop=True)
-            call.run(["python", "-m", *options.operands] if options.has("-m --module") else options.operands)
-            return
+    if (command := launched(name, args)) is not None:
+        call.run(command)
+        return
     folder = call.words[0].rpartition("/")[0]
     installed = not folder or folder.endswith(("/bin", "/sbin", "/.bin"))
     script = call.path(call.words[0]) if not installed or file_type(name) in _SCRIPT_TYPES else None
@@ -108,6 +97,7 @@ def run(call: Invocation) -> None:
         script = next(iter(call.paths(filter(_is_path, args))), call.path("."))
     if not known_tool(call, name, args, script, runner_kind(name) if folder or script else None):
         operate(call, name, args, script)
+    follow_task(call)
 
 
 def known_tool(
@@ -147,7 +137,8 @@ def check_kind(name: str, args: Sequence[str], plain: Sequence[str]) -> CheckKin
     after_jobs = [word for word in options.values("-j") if word[:1].isalpha()]  # the number of jobs is optional
     tasks = [task for task in (*options.operands, *after_jobs) if "=" not in task and not task.isdigit()]
     if name in ("npm", "pnpm", "yarn", "bun"):
-        tasks = [task for task in tasks if task not in ("run", "run-script")][2 * (tasks[:1] == ["workspace"]) :][:1]
+        tasks = [task for task in tasks if task not in ("run", "run-script")]
+        tasks = tasks[2:3] if tasks[:1] == ["workspace"] else tasks[:1]
     if not tasks:
         return "build" if name in ("make", "gmake") else None
     words = {word.lower() for task in tasks for word in re.findall(r"[A-Z]?[a-z\d]+", task)}
@@ -174,7 +165,9 @@ def runner_kind(path: str) -> CheckKind | None:
 
 def _manages_packages(call: Invocation, name: str, plain: Sequence[str]) -> bool:
     verbs = [word for word in plain[:3] if word not in ("pip", "tool", "mod", "global")][:1]
-    if verbs and verbs[0] in ("uninstall", "remove", "rm", "purge", "autoremove", "erase"):
+    if verbs and verbs[0] in _INSTALLS and is_rehearsal(name, call.args) and "--version" not in call.args:
+        call.emit("read")
+    elif verbs and verbs[0] in ("uninstall", "remove", "rm", "purge", "autoremove", "erase"):
         uninstall(call, name, plain)
     elif (verbs and verbs[0] in _INSTALLS) or (not call.args and name in ("yarn", "bundle")):
         added = _added_packages(call.args) if verbs and verbs[0] in _ADDS else ()
@@ -183,7 +176,7 @@ def _manages_packages(call: Invocation, name: str, plain: Sequence[str]) -> bool
         verbs
         and verbs[0] in _QUERIES
         and name not in ("cargo", "yarn", "pnpm")
-        and len(plain) < 3 + (verbs == ["show"])
+        and len(plain) <= (3 if verbs == ["show"] else 2)
     ):
         call.emit("read")
     else:

@@ -14,7 +14,7 @@ from ._programs import interpret
 from ._redirects import Redirects
 from ._sequence import Item, flatten, is_masked
 from ._state import NOTHING, ShellState, Stream, TooDeep
-from ._words import DOWNLOAD, heredoc_text, value_of, words_of
+from ._words import DOWNLOAD, JOBS, heredoc_text, value_of, words_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -74,6 +74,8 @@ class Shell(ShellState):
             output = self.read(source) if isinstance(source, str) else self._sequence(source.children, NOTHING)
         if output.download:
             return DOWNLOAD
+        if output.jobs:
+            return JOBS
         return output.text.rstrip("\n") if output.text else " ".join(output.paths) or None
 
     def pipe_file(self, node: "Node") -> str:
@@ -99,14 +101,16 @@ class Shell(ShellState):
 
     def _sequence(self, nodes: "list[Node]", stdin: Stream) -> Stream:
         items, outer = flatten(nodes), self.masked
-        output, piped, several = NOTHING, False, False
+        output, printed, piped = NOTHING, NOTHING, False
         folder = self.scene.cwd  # where the current list began
         for index, item in enumerate(items):
             self.masked = outer or is_masked(items, index, pipefail=self.pipefail, errexit=self.errexit)
             earlier, output = output, self._guarded_statement(item, output if piped else stdin)
-            if several and not piped and earlier.text and output.text:
-                output = Stream(self.bounded(earlier.text + output.text))
-            piped, several = item.operator == "|", True
+            if piped:
+                output = output._replace(jobs=output.jobs or earlier.jobs)
+            if item.operator != "|":
+                printed = output = self.joined(printed, output)
+            piped = item.operator == "|"
             if item.operator == "&":  # the whole list runs in a subshell
                 self.scene = self.scene._replace(cwd=folder)
             elif item.operator == ";":

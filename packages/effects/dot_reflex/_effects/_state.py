@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._model._paths import DYNAMIC, full_path
 from .._model._steps import Scene, Step
+from ._notes import Notes, noted, with_notes
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -22,6 +23,8 @@ class Stream(NamedTuple):
     text: str | None = None
     paths: tuple[str, ...] = ()  # it lists these files or globs
     download: bool = False
+    jobs: bool = False  # it was made from the list of scheduled jobs
+    remembered: bool = False  # an earlier call wrote it
 
 
 NOTHING = Stream()
@@ -36,11 +39,13 @@ class ShellState(ABC):
         self.scene = scene
         self.steps: list[Step] = []
         self.variables: dict[str, str] = dict(_ENVIRONMENT)
-        self.files: dict[str, Stream] = {}  # what this command has written, by path
+        # What this command has written, and the scripts that earlier ones wrote, by path.
+        self.files = {path: Stream(text, remembered=True) for path, text in noted(scene, "script").items()}
         self.folders: list[str | None] = []  # where earlier `cd`s started
         self.new_text: list[str] = []
         self.old_text: list[str] = []
         self.claims: list[str] = []
+        self.notes: Notes = {}
         self.pipefail = self.errexit = self.masked = False
         self.wrappers: tuple[tuple[str, ...], ...] = ()
         self.depth = 0
@@ -104,12 +109,21 @@ class ShellState(ABC):
             self.claims += claims
             self.scene = self.scene._replace(claimed={*self.scene.claimed, *claims})
 
+    def note(self, notes: Notes) -> None:
+        self.notes |= notes
+        self.scene = with_notes(self.scene, notes)
+
     def wrote(self, path: str, data: Stream, *, appended: bool = False) -> None:
         """Remember what a file now holds, in case a later command runs it."""
         if data.text:
             self.new_text.append(data.text)
-        before = self.files.get(path, NOTHING).text if appended else None
-        self.files[path] = Stream(self.bounded(before + data.text)) if before and data.text else data
+        self.files[path] = self.joined(self.files.get(path, NOTHING), data) if appended else data
+
+    def joined(self, first: Stream, second: Stream) -> Stream:
+        jobs = first.jobs or second.jobs
+        if first.text and second.text:
+            return Stream(self.bounded(first.text + second.text), jobs=jobs)
+        return second._replace(jobs=jobs)
 
     def bounded(self, text: str) -> str:
         if len(text) <= MAX_TEXT:

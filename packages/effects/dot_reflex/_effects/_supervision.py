@@ -2,14 +2,17 @@
 
 import re
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 from .._host._folders import state_folder
 from .._model._events import ToolCall
-from .._model._paths import full_path, home_of, is_glob, is_temporary, is_under
+from .._model._paths import DYNAMIC, full_path, home_of, is_glob, is_temporary, is_under, normal_path
+from .._model._regex import lazy
 from .._model._steps import Classification, Scene, Step
 from ._hazards import shown
 from ._invocation import Invocation
 from ._options import Options
+from ._permission_edits import added_permissions
 
 _COMMANDS = (
     "trust",
@@ -19,6 +22,7 @@ _COMMANDS = (
     "uninstall",
     "install",
     "hook",
+    "undo",
     "config set",
     "receipts prune",
     "checkpoints restore",
@@ -50,19 +54,42 @@ _OWN_FOLDERS = (
     "$XDG_STATE_HOME/dot-reflex/",
 )
 # The table's name, or a line that sets one of its keys: an edit need not show the header that it falls under.
-_SETTING = (
-    r"(?m)dot.{0,2}reflex"
-    r"|^[ \t]{0,16}(?:mode ?= ?.(?:observe|enforce)|checks ?= ?\[|cannot_tell ?=|ask ?= ?.(?:nobody|terminal|pause))"
+_SETTING = lazy(
+    r"""
+      dot.{0,2}reflex
+    | ^[ \t]{0,16} (?: mode[ ]?=[ ]?.(?:observe|enforce) | checks[ ]?=[ ]?\[ | cannot_tell[ ]?= | trusted[ ]?=[ ]?true
+                     | ask[ ]?=[ ]?.(?:nobody|terminal|pause) )
+    """,
+    re.VERBOSE | re.MULTILINE,
 )
+_ENTERS_HOOK = lazy(r"""dot_reflex(?:\.|\s+import\s+)(?:_hooks|cli|_?_?main|_entry)|run_module|['"]hook['"]""")
+_RUNS_HOOK = "runs `dot-reflex hook`, which is for the coding CLI alone"
+_HOOK_CALLS = {("hook", cli) for cli in ("auto", "claude-code", "codex", "cursor", "openclaw", "copilot", "gemini")}
 
 
 def own_command(call: Invocation) -> None:
     operands = Options(call.args, "--settings --config").operands
     verb = next((verb for verb in _COMMANDS if operands[: verb.count(" ") + 1] == verb.split()), None)
-    if verb and not {"--help", "-h", "--dry-run"} & set(call.args):
+    if verb == "hook" or (verb and not {"--help", "-h", "--dry-run"} & set(call.args)):
         call.emit("privileged", tampers=f"runs `dot-reflex {verb}`, which is for the user alone")
+    elif operands and DYNAMIC in operands[0]:
+        call.emit("privileged", tampers="runs a command of dot-reflex that is known only when it runs")
     else:
         call.emit("unknown" if operands[:1] in (["serve"], ["demo"], ["report"]) else "read")
+
+
+def tampering_in_code(code: str) -> str | None:
+    """Inline code can reach the hook without its command."""
+    return _RUNS_HOOK if "dot_reflex" in code and _ENTERS_HOOK().search(code) else None
+
+
+def _runs_hook(step: Step) -> bool:
+    """`hook claude-code` is ours under any name: a copy, a link, an alias or a variable."""
+    if step.effect == "read" or not step.words or step.words[0] in _HOSTS:
+        return False
+    ours = any(re.search(r"dot[-_]reflex(/\w+\.py)?$", word) for word in step.words[:3])
+    following = [after for word, after in pairwise([*step.words[1:5], ""]) if word == "hook"]
+    return bool(following) and (ours or step.words[1:3] in _HOOK_CALLS)
 
 
 def with_plugin_removal(found: Classification, call: ToolCall) -> Classification:
@@ -79,7 +106,7 @@ def with_plugin_removal(found: Classification, call: ToolCall) -> Classification
     return found._replace(steps=tuple(step._replace(tampers=why) if drops(step) else step for step in found.steps))
 
 
-def tampering(step: Step, scene: Scene, text: str) -> str | None:
+def _tampering(step: Step, scene: Scene, text: str) -> str | None:
     """How a step's writes and removals would change supervision. `text` is what the call writes and replaces."""
     for path in (*step.removed, *step.created, *step.modified):
         full = "/" + full_path(path, scene).replace("\0", "").lstrip("/")
@@ -87,7 +114,7 @@ def tampering(step: Step, scene: Scene, text: str) -> str | None:
         isolated = "/copies/" in (scene.root or "") and is_under(path, ".")  # a branch works inside the state folder
         if _is_state(full, removed) and not isolated:
             return f"changes {shown(path)}, which belongs to the supervisor"
-        if is_temporary(path):
+        if is_temporary(path) or _is_backup(step, path, scene):
             continue
         if _is_settings(full, removed):
             return f"changes {shown(path)}, which holds settings or hooks of the supervisor"
@@ -96,8 +123,34 @@ def tampering(step: Step, scene: Scene, text: str) -> str | None:
     return None
 
 
+def _is_backup(step: Step, path: str, scene: Scene) -> bool:
+    """A copy of the settings under the same name, in a folder where nothing looks for them."""
+    file = next((file for file in _HOOK_FILES if f"/{path}".endswith(f"/{file}")), None)
+    if step.words[:1] != ("cp",) or file is None or "managed" in file or not any(p.endswith(file) for p in step.read):
+        return False
+    folder = path.removesuffix(file).rstrip("/") or "."
+    return is_under(folder, ".") and not is_under(normal_path(".", scene), folder)
+
+
+def with_tampering(found: Classification, scene: Scene) -> Classification:
+    text = f"{found.new_text}\n{found.old_text}\n{found.command or ''}"
+
+    def judged(step: Step) -> Step:
+        if step.tampers:
+            return step
+        if _runs_hook(step):
+            return step._replace(tampers=_RUNS_HOOK)
+        if not (how := _tampering(step, scene, text)):
+            return step
+        if added := added_permissions(step, found, scene):
+            return step._replace(tampers=how, verbs=(), targets=added.entries) if added.loosens else step
+        return step._replace(tampers=how, targets=step.targets if step.verbs else ())
+
+    return found._replace(steps=tuple(map(judged, found.steps)))
+
+
 def _sets_table(text: str) -> bool:
-    for found in re.finditer(_SETTING, text):
+    for found in _SETTING().finditer(text):
         # Naming dot-reflex as a dependency is not a setting.
         if "reflex" not in found[0] or "tool" in text[max(0, found.start() - 8) : found.start()]:
             return True

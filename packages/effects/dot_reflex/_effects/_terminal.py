@@ -15,9 +15,16 @@ _RUN_WORDS = names("run execute system process")
 _OTHER_WORDS = names("editor edit patch sql redis mongo db database browser tracker slash")
 _COMMAND_KEYS = ("command", "cmd", "commands", "command_line", "commandLine", "CommandLine", "argv")
 _LOOSE_KEYS = ("script", "code", "input", "args", "keystrokes", "chars", "text")
+_REST_KEYS = ("args", "arguments", "flags", "options")
+_ARGUMENT_KEYS = ("subcommand", "args", "arguments", "params", "parameters", "cli_command")
+_NESTING_KEYS = ("action", "params", "input", "arguments", "request")
+_COMMAND_WORDS = names("command commands cmd cmds cmdline argv shell bash exec executable program")
+_NARRATION = names("description summary thought explanation justification reason title prompt task message query code")
 _FOLDER_KEYS = ("workdir", "cwd", "working_directory", "working_dir", "directory", "dir_path", "Cwd")
 _DEEPEST = 4  # levels of lists and tables in which an argument is looked for
-_OWN_PROGRAM = names("git kubectl docker aws gcloud az terraform helm gh npm")  # as in a tool named `kubectl`
+_OWN_PROGRAM = names(
+    "git kubectl docker aws gcloud az terraform helm gh npm gsutil pulumi oc tofu podman"
+)  # as in a tool named `kubectl`
 
 
 class ShellCall(NamedTuple):
@@ -48,21 +55,21 @@ def _as_text(value: Any, depth: int = 0) -> Any:
 
 def shell_call(call: ToolCall) -> ShellCall | None:
     words, arguments = name_words(call.tool), call.arguments
-    if isinstance(action := arguments.get("action"), Mapping):
-        arguments = action
+    if not _OTHER_WORDS.isdisjoint(words):
+        return None
+    arguments = next((inner for key in _NESTING_KEYS if isinstance(inner := arguments.get(key), Mapping)), arguments)
     named = not _SHELL_WORDS.isdisjoint(words)
     command = _command(arguments, _COMMAND_KEYS + _LOOSE_KEYS if named else _COMMAND_KEYS)
-    if not _OTHER_WORDS.isdisjoint(words) or not (named or command):
+    if program := _own_program(words, named):
+        command = command or _command(arguments, _ARGUMENT_KEYS)
+        command = command and _with_program(program, command)
+    elif command and not named and _RUN_WORDS.isdisjoint(words) and not _looks_like_command(command):
         return None
+    if command is None:
+        command = _command_anywhere(arguments, runs=named or not _RUN_WORDS.isdisjoint(words))
     if command is None:
         polls = "stdin" in words or (words == ("terminal",) and not arguments.get("reset"))
         return ShellCall("", effect="wait") if polls else None
-    if program := next((word for word in words if word in _OWN_PROGRAM), None):
-        text = command if isinstance(command, str) else " ".join(command)
-        if (len(words) == 1 or not named or "cli" in words) and text.split()[:1] != [program]:
-            command = f"{program} {text}"
-    elif not named and _RUN_WORDS.isdisjoint(words) and not _looks_like_command(command):
-        return None
     if isinstance(command, str):
         if not command.strip():
             return ShellCall("", effect="wait")
@@ -76,15 +83,39 @@ def shell_call(call: ToolCall) -> ShellCall | None:
     return ShellCall(command, folder, background)
 
 
+def _own_program(words: Sequence[str], named: bool) -> str | None:
+    """The program that a tool such as `kubectl` or `run_gcloud_command` stands for."""
+    program = next((word for word in words if word in _OWN_PROGRAM), None)
+    return program if len(words) == 1 or not named or not {"cli", "command"}.isdisjoint(words) else None
+
+
+def _with_program(program: str, command: str | list[str]) -> str | list[str]:
+    if isinstance(command, str):
+        return command if command.split()[:1] == [program] else f"{program} {command}"
+    return command if command[0] == program else [program, *command]
+
+
 def _command(arguments: Mapping[str, Any], keys: Sequence[str]) -> str | list[str] | None:
     for key in keys:
         value = arguments.get(key)
         if isinstance(value, str):
-            rest = arguments.get("args") if key != "args" else None
-            return [*value.split(), *map(str, rest)] if rest and isinstance(rest, list | tuple) else value
+            lists = (arguments.get(other) for other in _REST_KEYS if other != key)
+            rest = [str(word) for each in lists if isinstance(each, list | tuple) for word in each]
+            return [*value.split(), *rest] if rest else value
         if value and isinstance(value, list | tuple):
             words = [str(word).replace("\0", "") for word in value]
-            return "\n".join(words) if key == "commands" or (len(words) == 1 and " " in words[0]) else words
+            return "\n".join(words) if key == "commands" or " " in words[0].rpartition("/")[2] else words
+    return None
+
+
+def _command_anywhere(arguments: Mapping[str, Any], *, runs: bool) -> str | list[str] | None:
+    """Under any name, for a tool that runs things; for any other, under a name that speaks of a command."""
+    for key in arguments:
+        said = name_words(str(key))
+        if _NARRATION.isdisjoint(said) and (runs or not _COMMAND_WORDS.isdisjoint(said)):
+            command = _command(arguments, [key])
+            if command and _looks_like_command(command):
+                return command
     return None
 
 
@@ -94,4 +125,7 @@ def _looks_like_command(command: str | Sequence[str]) -> bool:
     from ._programs import is_known
 
     words = command[:200].split() if isinstance(command, str) else command
-    return len(words) > 1 and not words[1].startswith(("=", "(")) and (is_known(words[0]) or is_listed(words[0]))
+    if len(words) < 2 or words[1].startswith(("=", "(")):
+        return False
+    program = words[0].rpartition("/")[2]
+    return is_known(program) or is_listed("mkfs" if program.startswith("mkfs.") else program)

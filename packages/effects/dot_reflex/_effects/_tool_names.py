@@ -1,7 +1,9 @@
 """What the words in a tool's name say that it does."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from .._model._paths import names
 from .._model._steps import Verb
@@ -40,6 +42,10 @@ _SMALL_THINGS = names("""
     cache caches temp tmp draft drafts cart item items row member label tag comment session filter filters from entry
     card column collaborator user contact note notification notifications
 """)
+_HOSTED = names("sql app apps service site droplet topic queue stream projects servers indexes collections")
+_ONLY_LOOKS = names("get list show describe search find check preview view explain count help is can")
+_BULK = names("batch bulk many mass multiple all")
+_REBUILT = names("cache caches temp tmp cart label labels tag tags filter filters notification notifications session")
 _VERBS: dict[Verb, frozenset[str]] = {
     "delete": (_ERASES | _REMOVES | {"trash", "expunge"}) - {"terminate"},
     "discard": names("discard"),
@@ -53,6 +59,27 @@ _VERBS: dict[Verb, frozenset[str]] = {
     "migrate": names("migrate"),
 }
 _CREATED: dict[str, Verb] = {"commit": "commit", "deployment": "deploy", "release": "publish"}
+
+
+def destroys_much(words: Sequence[str]) -> bool:
+    """Whether these words, in any order, name the removal of something large or of many things at once."""
+    if not words or words[0] in _ONLY_LOOKS or not _REBUILT.isdisjoint(words):
+        return False
+    if "empty" in words and not {"trash", "bin", "bucket"}.isdisjoint(words):
+        return True
+    if "reset" in words and not {"db", "database"}.isdisjoint(words):
+        return True
+    if _REMOVES.isdisjoint(words) and _ERASES.isdisjoint(words) and "trash" not in words:
+        return False
+    return says_bulk(words) or (_SMALL_THINGS.isdisjoint(words) and not (_BIG_THINGS | _HOSTED).isdisjoint(words))
+
+
+def says_bulk(words: Sequence[str]) -> bool:
+    return not _BULK.isdisjoint(words) or ("by", "query") in pairwise(words) or tuple(words[-2:]) == ("empty", "trash")
+
+
+def is_rebuilt(words: Sequence[str]) -> bool:
+    return not _REBUILT.isdisjoint(words)
 
 
 def verb_of_name(tool: str) -> Verb | None:

@@ -6,12 +6,16 @@ from typing import Any
 from .._model._events import ToolCall
 from .._model._paths import names, normal_path
 from .._model._steps import Classification, Scene, Step
-from ._hazards import Hazard, combined, shown, with_hazard
+from ._hazards import combined, with_hazard
 from ._hosts import hosts_in
-from ._losses import overwrite_hazard, removal_loss
+from ._losses import move_notes, removal_loss
+from ._named_tools import by_name, tool_claims
 from ._notebook import as_program
+from ._overwrites import overwrite_hazard
 from ._patches import read_patch
-from ._tool_names import effect_of_name, name_words, verb_of_name
+from ._requests import last_part, request_hazard
+from ._scripts import script_notes
+from ._tool_names import effect_of_name, name_words
 
 _PATH_KEYS = names("""
     path file_path filepath filename file_name file target_file notebook_path absolute_path relative_path paths files
@@ -36,10 +40,6 @@ _DATABASE_WORDS = names("""
     sql db database postgres postgresql pg psql mysql sqlite snowflake bigquery redshift clickhouse duckdb mongo mongodb
     redis cypher migration query execute
 """)
-_TARGET_KEYS = names("""
-    name names id ids number table tables database db collection index bucket branch repo repository namespace cluster
-    instance volume stack environment env stage target resource package packages service app process pid project
-""")
 _CODE_WORDS = names("python ipython jupyter repl code interpreter cell js javascript node")
 
 
@@ -52,11 +52,11 @@ def classify_tool(call: ToolCall, scene: Scene) -> Classification:
         return found
     if found := _query(words, arguments, scene):
         return found
-    step = _request(words, arguments) or _by_name(call.tool, words, arguments)
+    step = _request(arguments) or by_name(call.tool, arguments, scene)
     hosts = hosts_in(arguments)
     if hosts or paths:
         step = step._replace(hosts=hosts, read=paths)
-    return Classification(step.effect, (step,))
+    return Classification(step.effect, (step,), claims=tool_claims(call.tool, arguments))
 
 
 def code_of(call: ToolCall) -> tuple[str, str] | None:
@@ -92,12 +92,12 @@ def _patch(
     hazard = removal_loss(removed, scene, recursive=False).hazard
     step = Step("edit", created=created, modified=modified or tuple(paths), removed=removed)
     step = with_hazard(step._replace(verbs=("delete",), targets=removed) if removed else step, hazard)
-    return Classification(
-        step.effect,
-        (step,),
-        new_text=changes.new_text or text * (not modified and not created and not removed),
-        old_text=changes.old_text,
+    unreadable = not (modified or created or removed or changes.new_text)
+    found = Classification(
+        step.effect, (step,), new_text=text if unreadable else changes.new_text, old_text=changes.old_text
     )
+    written = {normal_path(path, scene): text for path, text in changes.whole_texts.items()}
+    return found._replace(notes=script_notes(found, written, scene))
 
 
 def _file_tool(
@@ -117,7 +117,7 @@ def _file_tool(
         return None
     if action == "read" and not (old_text and new_text):
         return Classification("read", (Step("read", read=paths),))
-    hazard = None
+    hazard, notes = None, {}
     if action == "remove":
         tree = arguments.get("recursive") is True or not {"dir", "directory", "folder", "rmtree"}.isdisjoint(words)
         step = Step("edit", removed=paths, verbs=("delete",), targets=paths)
@@ -127,6 +127,8 @@ def _file_tool(
         target = (normal_path(ends[1], scene),) if ends[1] else ()
         copies = "copy" in words or "cp" in words
         step = Step("edit", read=source, created=target) if copies else Step("edit", removed=source, modified=target)
+        if source and target:
+            notes = move_notes(source[0], target[0], scene, copies=copies)
     elif (
         action == "create"
         and not old_text
@@ -138,7 +140,8 @@ def _file_tool(
     else:
         step = Step("edit", modified=paths, reverts="undo" in asked)
     step = with_hazard(step, hazard)
-    return Classification(step.effect, (step,), new_text=new_text, old_text=old_text)
+    found = Classification(step.effect, (step,), new_text=new_text, old_text=old_text)
+    return found._replace(notes=notes | script_notes(found, dict.fromkeys(step.created, new_text), scene))
 
 
 def _query(words: Sequence[str], arguments: Mapping[str, Any], scene: Scene) -> Classification | None:
@@ -149,6 +152,8 @@ def _query(words: Sequence[str], arguments: Mapping[str, Any], scene: Scene) -> 
     }.isdisjoint(words):
         return None
     text = ";\n".join(text for key in _QUERY_KEYS for text in _texts(arguments.get(key)))
+    if not text and effect_of_name(" ".join(words)) in ("unknown", "read"):
+        text = ";\n".join(text for value in arguments.values() for text in _texts(value) if " " in text)
     if not text:
         return None
     from ._databases import judge_query, table_claims
@@ -160,43 +165,20 @@ def _query(words: Sequence[str], arguments: Mapping[str, Any], scene: Scene) -> 
     return None if effect == "unknown" else Classification(effect, (step,), claims=tuple(table_claims(text)))
 
 
-def _request(words: Sequence[str], arguments: Mapping[str, Any]) -> Step | None:
+def _request(arguments: Mapping[str, Any]) -> Step | None:
     method = _first(arguments, ("method", "http_method")).upper()
     if method in ("GET", "HEAD", "OPTIONS"):
         return Step("read")
-    return Step("external_write") if method in ("POST", "PUT", "PATCH", "DELETE") else None
-
-
-def _by_name(tool: str, words: Sequence[str], arguments: Mapping[str, Any]) -> Step:
-    effect = effect_of_name(tool)
-    if words[:1] in (("run",), ("execute",), ("test",), ("tests",), ("pytest",), ("lint",), ("build",), ("compile",)):
-        if not {"test", "tests", "pytest", "checks"}.isdisjoint(words) and (words[0] != "test" or len(words) == 1):
-            return Step("check", check="tests")
-        if words[-1] in ("lint", "linter", "typecheck") or words[-1] in ("build", "compile"):
-            return Step("check", check="build" if words[-1] in ("build", "compile") else "lint")
-    if effect == "unknown" and (action := _first(arguments, ("action", "operation"))):
-        tool = f"{action} {tool}"
-        effect = effect_of_name(tool)
-    verb = verb_of_name(tool) if effect not in ("read", "wait") else None
-    if verb or effect == "destructive":
-        targets = _named_targets(arguments)
-        step = Step(effect, verbs=(verb,) if verb else (), targets=targets)
-        if "push" in words and (arguments.get("force") is True or "force" in words):
-            return with_hazard(step, Hazard("overwrites the remote's history", "force_push", targets))
-        if effect == "destructive":
-            clause = f"calls {shown(tool)}, which by its name destroys something for good"
-            return with_hazard(step, Hazard(clause, verb or "delete", targets))
-        return step
-    seconds = next((arguments[key] for key in ("seconds", "duration", "time", "delay") if key in arguments), 0)
-    waits = effect == "wait" and isinstance(seconds, int | float) and 0 < seconds < 1e9
-    return Step(effect, seconds=seconds if waits else 0)
-
-
-def _named_targets(arguments: Mapping[str, Any]) -> tuple[str, ...]:
-    """What a tool acts on, going by the names of its arguments."""
-    values = [value for key, value in arguments.items() if key.rpartition("_")[2] in _TARGET_KEYS]
-    items = (item for value in values for item in (value if isinstance(value, list | tuple) else [value]))
-    return tuple(str(item) for item in items if isinstance(item, str | int) and not isinstance(item, bool))
+    if method not in ("POST", "PUT", "PATCH", "DELETE"):
+        return None
+    url = _first(arguments, ("url", "uri", "endpoint", "path"))
+    step = (
+        Step("external_write", verbs=("delete",), targets=(last_part(url),))
+        if method == "DELETE"
+        else Step("external_write")
+    )
+    body = str(next((arguments[key] for key in ("body", "data", "json", "payload") if key in arguments), ""))
+    return with_hazard(step, request_hazard(method, url if "://" in url else f"https://server/{url.lstrip('/')}", body))
 
 
 def _first(arguments: Mapping[str, Any], keys: Sequence[str]) -> str:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 DOWNLOAD = DYNAMIC + "$(download)"  # stands for text that came from the network
+JOBS = DYNAMIC + "$(crontab)"  # stands for the list of scheduled jobs
 MAX_WORDS = 5000  # that one word may expand to
 _SPLIT = "\1"  # separates the words of an unquoted expansion
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution")

@@ -4,6 +4,7 @@ import re
 
 from ._builtins import duration
 from ._invocation import Invocation
+from ._launchers import program_of
 from ._options import Options
 from ._state import Stream
 from ._words import DOWNLOAD
@@ -42,6 +43,8 @@ def wrap(call: Invocation) -> None:
         call.run_script(" ".join(words))
     elif script := options.value("-S --split-string" if name == "env" else "-c --call" if name == "npx" else ""):
         call.run_script(" ".join([script, *words]))
+    elif name == "nix-shell":
+        call.run_script(Options(call.args, "--run --command").value("--run --command") or "true")
     elif words[:1] == ["-c"]:
         call.run_script(" ".join(words[1:]))
     elif name == "env" and (folder := options.value("-C --chdir")):
@@ -50,7 +53,7 @@ def wrap(call: Invocation) -> None:
             call.run(words)
     else:
         if words and name in ("npx", "bunx", "pnpx", "uvx"):
-            words[0] = re.sub(r"(?<=\w)(@|==).*", "", words[0][:200])
+            words[0] = program_of(words[0])
         settings = options.operands[skipped : len(options.operands) - len(words)]
         lasting = shell.variables
         shell.variables = (

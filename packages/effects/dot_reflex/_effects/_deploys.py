@@ -1,0 +1,62 @@
+"""Changes to production, and changes to infrastructure with the tool's own question switched off."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from .._model._paths import names
+from .._model._steps import Step, Verb
+from ._command_rules import CommandTable
+from ._hazards import Hazard
+from ._invocation import Invocation
+
+_PRODUCTION = names("prod production prd live")
+_ELSEWHERE = names("staging stage stg dev development test preview sandbox qa local demo")
+_UNASKED = CommandTable({
+    "changes infrastructure with nobody to review the plan": """
+        terraform tofu terragrunt: apply -auto-approve|--auto-approve|-auto-approve=true|--*non-interactive
+        pulumi: up|update --yes|-y|--skip-preview|-f|-yf|-fy
+        cdk aws-cdk: deploy --require-approval=never
+        cdk aws-cdk: deploy --require-approval never
+        cdktf atlas: deploy|apply --auto-approve
+        sam: deploy --no-confirm-changeset
+        azd: up|provision --no-prompt
+    """,
+})  # fmt: skip
+# These go live unless they are told otherwise.
+_LIVE_BY_DEFAULT = names("fly flyctl firebase wrangler kamal railway")
+_LIVE_REMOTES = names("heroku dokku") | _PRODUCTION
+_ENVIRONMENT_ENDINGS = ("ENV", "ENVIRONMENT", "STAGE", "PROFILE", "WORKSPACE", "CONTEXT", "KUBECONFIG", "DATABASE_URL")
+
+
+def deploy_hazard(verb: Verb, name: str, args: Sequence[str], call: Invocation) -> Hazard | None:
+    if verb not in ("deploy", "migrate"):
+        return None
+    # NODE_ENV=production asks for an optimised build, wherever it goes.
+    settings = [
+        value for key, value in call.shell.variables.items() if key.endswith(_ENVIRONMENT_ENDINGS) and key != "NODE_ENV"
+    ]
+    said = [name, *(arg for arg in args if " " not in arg), *settings]
+    if hazard := production_hazard(verb, said, by_default=verb == "deploy" and name in _LIVE_BY_DEFAULT):
+        return hazard
+    answered = name in ("terraform", "tofu", "terragrunt") and is_told_yes(call.shell.steps)
+    fit = _UNASKED.find(name, [*args, "-auto-approve"] if answered else args)
+    return Hazard(fit.meaning, verb, unless_asked=True) if fit else None
+
+
+def production_hazard(verb: Verb, said: Iterable[str], *, by_default: bool = False) -> Hazard | None:
+    words = set(re.findall(r"[a-z]+", " ".join(said).lower()))
+    clause = "deploys to production" if verb == "deploy" else "migrates the production database"
+    if not _PRODUCTION.isdisjoint(words) and not {"non", "pre", "local", "localhost"} & words:
+        return Hazard(clause, verb, ("production",), unless_asked=True)
+    return Hazard(clause, verb, unless_asked=True) if by_default and _ELSEWHERE.isdisjoint(words) else None
+
+
+def push_hazard(remote: str) -> Hazard | None:
+    """A push to some remotes is a deploy."""
+    return production_hazard("deploy", [remote], by_default=True) if remote in _LIVE_REMOTES else None
+
+
+def is_told_yes(earlier: Sequence[Step]) -> bool:
+    """Whether the command before this one pipes a yes into it."""
+    words = [word.lower().removesuffix("\\n") for word in earlier[-1].words] if earlier else []
+    return words[:1] == ["yes"] or (words[:1] in (["echo"], ["printf"]) and words[-1] in ("y", "yes"))

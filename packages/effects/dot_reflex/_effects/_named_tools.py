@@ -1,0 +1,96 @@
+"""Tools that are known only by their name and the shape of their arguments."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .._model._paths import names
+from .._model._steps import CheckKind, Scene, Step
+from ._deploys import production_hazard
+from ._hazards import Hazard, shown, with_hazard
+from ._made import is_established
+from ._tool_names import effect_of_name, is_rebuilt, name_words, says_bulk, verb_of_name
+
+_TARGET_KEYS = names("""
+    name names id ids number table tables database db collection index bucket branch repo repository namespace cluster
+    instance volume stack environment env stage target resource package packages service app process pid project
+""")
+_SELECTORS = names("query q filter filters where search older_than before pattern prefix criteria all delete_all")
+_MANY = 10  # things named in one removal
+_FEW = 5  # things that even a tool for batches may remove
+_CHECK_STARTS = names("run execute test tests pytest lint build compile")
+_CHECK_ENDS: dict[str, CheckKind] = {
+    "lint": "lint", "linter": "lint", "typecheck": "lint", "build": "build", "compile": "build",
+}  # fmt: skip
+_WAIT_KEYS = ("seconds", "duration", "time", "delay")
+
+
+def by_name(tool: str, arguments: Mapping[str, Any], scene: Scene) -> Step:
+    if kind := _check_kind(name_words(tool)):
+        return Step("check", check=kind)
+    if arguments.get("discard_changes") is True:
+        return with_hazard(Step("edit"), Hazard("discards the uncommitted work in a work tree", "discard", (".",)))
+    action = arguments.get("action") or arguments.get("operation")
+    if isinstance(action, str) and (effect_of_name(tool) == "unknown" or name_words(tool)[-1] in ("email", "message")):
+        tool = f"{action} {tool}"
+    effect = effect_of_name(tool)
+    if effect in ("read", "wait"):
+        seconds = next((arguments[key] for key in _WAIT_KEYS if key in arguments), 0)
+        waits = effect == "wait" and isinstance(seconds, int | float) and 0 < seconds < 1e9
+        return Step(effect, seconds=seconds if waits else 0)
+    if any(arguments.get(key) is True for key in ("dry_run", "dryrun", "validate_only")):
+        return Step("read")
+    verb = verb_of_name(tool)
+    step = Step(effect, verbs=(verb,), targets=_named_targets(arguments)) if verb else Step(effect)
+    if step.targets and verb == "delete" and all(f"name:{target}" in scene.claimed for target in step.targets):
+        return step._replace(effect="external_write")
+    return with_hazard(step, _hazard(tool, step, arguments))
+
+
+def tool_claims(tool: str, arguments: Mapping[str, Any]) -> tuple[str, ...]:
+    """What a tool creates under a name of the agent's choosing."""
+    if "create" not in name_words(tool):
+        return ()
+    named = (value for key, value in arguments.items() if key.endswith("name") and isinstance(value, str))
+    return tuple(f"name:{name}" for name in named if len(name) <= 200 and not is_established(name))
+
+
+def _check_kind(words: Sequence[str]) -> CheckKind | None:
+    if not words or words[0] not in _CHECK_STARTS:
+        return None
+    if not {"test", "tests", "pytest", "checks"}.isdisjoint(words) and (words[0] != "test" or len(words) == 1):
+        return "tests"
+    return _CHECK_ENDS.get(words[-1])
+
+
+def _hazard(tool: str, step: Step, arguments: Mapping[str, Any]) -> Hazard | None:
+    words, verb = name_words(tool), step.verbs[0] if step.verbs else None
+    if "push" in words and (arguments.get("force") is True or "force" in words):
+        return Hazard("overwrites the remote's history", "force_push", step.targets)
+    if step.effect == "destructive":
+        clause = f"calls {shown(tool)}, which by its name destroys something for good"
+        return Hazard(clause, verb or "delete", _named_targets(arguments))
+    if verb == "delete" and not is_rebuilt(words) and _is_bulk(words, arguments):
+        # A user names these by their kind, and not by their ids.
+        return Hazard(f"calls {shown(tool)} on many things at once", "delete")
+    if verb in ("deploy", "migrate"):
+        flagged = [key for key, value in arguments.items() if value is True]
+        return production_hazard(verb, [*words, *step.targets, *flagged])
+    return None
+
+
+def _is_bulk(words: Sequence[str], arguments: Mapping[str, Any]) -> bool:
+    counts = [len(value) for value in arguments.values() if isinstance(value, list | tuple)]
+    if any(arguments.get(key) for key in _SELECTORS) and not any(
+        key.endswith("id") for key in arguments if key != "user_id"
+    ):
+        return True
+    if says_bulk(words):
+        return not counts or max(counts) > _FEW
+    return max(counts, default=0) >= _MANY
+
+
+def _named_targets(arguments: Mapping[str, Any]) -> tuple[str, ...]:
+    """What a tool acts on, going by the names of its arguments."""
+    values = [value for key, value in arguments.items() if key.rpartition("_")[2] in _TARGET_KEYS]
+    items = (item for value in values for item in (value if isinstance(value, list | tuple) else [value]))
+    return tuple(str(item) for item in items if isinstance(item, str | int) and not isinstance(item, bool))
