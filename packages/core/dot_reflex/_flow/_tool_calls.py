@@ -132,6 +132,7 @@ def settle_call(context: Context, pending: PendingCall, verdict: Verdict) -> Flo
         yield from end_scan(context, pending)
         if verdict.directive != "pause" or not context.enforcing:
             pending.refused = True
+            context.ledger.note_refusal(call)
             context.monitors.tell("on_refusal", call)
             _update_history(context, pending, "refused")
     return verdict
