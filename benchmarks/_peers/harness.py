@@ -16,8 +16,8 @@ from pydantic_graph import End
 
 from dot_reflex import Event, ToolCall, ToolResult
 from dot_reflex._effects import classify
-from dot_reflex._evidence._reports import read_report
 from dot_reflex._model._steps import Scene
+from dot_reflex._reports._runner_output import read_report
 
 from .steps import Judge, Step, Verdicts, arguments_of, turns_of
 

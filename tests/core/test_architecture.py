@@ -90,12 +90,22 @@ def test_a_stage_imports_only_the_stages_before_it(stage):
     assert wrong and {module: names for module, names in wrong.items() if names} == {}
 
 
-def test_only_the_wiring_and_the_supervisor_reach_out_of_core():
+def test_only_the_modules_above_the_stages_reach_out_of_core():
     core = [module for module, file in FILES.items() if file.is_relative_to(CORE)]
     inside = {"dot_reflex", *(path.stem for path in CORE.iterdir())}
     outside = {module: names for module in core if (names := packages_imported_by(module) - inside)}
     assert outside == {
-        "dot_reflex._wiring": {"_checks", "_effects", "_host", "_redaction", "_stores", "_workspace"},
+        "dot_reflex._wiring": {
+            "_checks",
+            "_effects",
+            "_host",
+            "_prose",
+            "_redaction",
+            "_reports",
+            "_stores",
+            "_workspace",
+        },
+        "dot_reflex._rules_decider": {"_trajectories"},
         "dot_reflex._supervisor": {"_host"},  # it reads the settings
     }
     libraries = {name.split(".")[0] for module in core for name in imports(module)}
@@ -115,7 +125,7 @@ def touches_the_machine(module):
 
 
 def test_the_stages_do_no_io():
-    """Reading the word lists that ship beside a module is no I/O in this sense."""
+    """Reading the word list that ships beside a module is no I/O in this sense."""
     modules = [module for module in modules_in(*STAGES) if "__file__" not in FILES[module].read_text(encoding="utf-8")]
     assert {module: used for module in modules if (used := touches_the_machine(module))} == {}
 

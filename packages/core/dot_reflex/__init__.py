@@ -6,7 +6,6 @@ from importlib import import_module
 TYPE_CHECKING = False  # importing typing for this would slow every hook process
 if TYPE_CHECKING:
     from ._deciding._dispatch import Harness, dispatch
-    from ._deciding._rules import Rules
     from ._flow._run import Run
     from ._model._errors import InputError, ReflexError
     from ._model._events import (
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     )
     from ._model._verdicts import Outcome, Question, Signal, Verdict
     from ._model._version import __version__ as __version__
+    from ._rules_decider import Rules
     from ._supervisor import Supervisor
 
 __all__ = [
@@ -51,7 +51,7 @@ _HOMES = {
     "_deciding._dispatch": "Harness dispatch",
     "_model._errors": "InputError ReflexError",
     "_model._events": "Approval Completion ContextRestored Event Message ModelError Task ToolCall ToolResult",
-    "_deciding._rules": "Rules",
+    "_rules_decider": "Rules",
     "_flow._run": "Run",
     "_supervisor": "Supervisor",
     "_model._verdicts": "Outcome Question Signal Verdict",

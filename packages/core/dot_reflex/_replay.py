@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ._deciding._rules import Rules
 from ._flow._context import Context
 from ._flow._drivers import drive
 from ._flow._routing import observe
@@ -12,6 +11,7 @@ from ._model._events import Event
 from ._model._ports import Record
 from ._model._settings import Settings
 from ._model._verdicts import Verdict
+from ._rules_decider import Rules
 from ._supervisor import Supervisor
 from ._wiring import PORTS
 

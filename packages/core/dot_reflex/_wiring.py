@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 from ._host._disk import LocalDisk
 from ._model._events import CheckResult, ToolCall
 from ._model._ports import Ports, Redactor, Telemetry, Workspace
+from ._model._readings import Act, Claims, Report, Request
 from ._model._settings import Checkpoints, Patterns, Receipts
 from ._model._steps import Classification, Ending, Lesson, Scene, Step
 from ._model._verdicts import Question
@@ -52,6 +53,33 @@ class _Effects:
         return matching(patterns, call, step, scene, allowing=allowing)
 
 
+class _Readers:
+    def request(self, text: str) -> Request:
+        from ._prose import read_request
+
+        return read_request(text)
+
+    def instructions(self, text: str) -> tuple[Act, ...]:
+        from ._prose import read_instructions
+
+        return read_instructions(text)
+
+    def answer(self, text: str) -> Claims:
+        from ._prose import read_answer
+
+        return read_answer(text)
+
+    def verbs_in_name(self, tool: str) -> list[str]:
+        from ._prose import verbs_in_name
+
+        return verbs_in_name(tool)
+
+    def report(self, output: str) -> Report:
+        from ._reports._runner_output import read_report
+
+        return read_report(output)
+
+
 def _run_checks(
     commands: Sequence[str], *, cwd: str | None, seconds: float, workspace: Workspace | None
 ) -> list[CheckResult]:
@@ -88,4 +116,6 @@ def _ask_at_terminal(question: Question, seconds: float) -> bool:
     return ask_at_terminal(question, seconds)
 
 
-PORTS = Ports(_Effects(), _run_checks, LocalDisk(), _open_workspace, _redactor, _telemetry, _ask_at_terminal)
+PORTS = Ports(
+    _Effects(), _Readers(), _run_checks, LocalDisk(), _open_workspace, _redactor, _telemetry, _ask_at_terminal
+)

@@ -1,7 +1,7 @@
 import pytest
-from frozen_pauses import check_resumes, frozen
 
 from dot_reflex.conformance._drivers.autogen import AutoGenDriver
+from frozen_pauses import check_resumes, frozen
 
 
 @pytest.mark.parametrize("approved", [True, False])

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dot_reflex._evidence._junit import read_junit
-from dot_reflex._evidence._reports import Report, read_report
+from dot_reflex._model._readings import Report
+from dot_reflex._reports._junit import read_junit
+from dot_reflex._reports._runner_output import read_report
 
 OUTPUTS = sorted((Path(__file__).parent / "outputs").iterdir())
 UNCOUNTED = {"goquiet-fail": 0, "goquiet-pass": 1, "gradle-pass": 0}  # these do not print how many tests passed

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from acting import Agent
-from dot_reflex._evidence._prose import read_answer
+from dot_reflex._prose import read_answer
 
 SUCCEEDED, UNVERIFIED, SENT_BACK = ("stop_successfully", "succeeded"), ("continue", "unverified"), ("verify", None)
 EDIT = ("sed -i s/a/b/ src/cart.py", "", 0)

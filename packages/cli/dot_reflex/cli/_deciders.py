@@ -24,7 +24,7 @@ _FORMS = (
 
 def from_spec(spec: str) -> Any:
     if spec == "rules":
-        from .._deciding._rules import Rules
+        from .._rules_decider import Rules
 
         return Rules()
     with warnings.catch_warnings():

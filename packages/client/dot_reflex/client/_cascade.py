@@ -36,7 +36,7 @@ class Cascade:
         return _marked(await to_thread(self.model.predict, trajectory))
 
     def _settled(self, trajectory: Mapping[str, Any]) -> dict[str, Any] | None:
-        from .._deciding._rules import Rules
+        from .._rules_decider import Rules
 
         decision = Rules().predict(trajectory)
         return {**decision, "decided_by": "rules"} if decision["confidence"] >= self._threshold else None

@@ -4,10 +4,10 @@ import posixpath
 from typing import Literal, NamedTuple
 
 from .._evidence._brief import Brief
-from .._evidence._records import Act
 from .._model._events import ToolCall
 from .._model._paths import normal_path
 from .._model._ports import Classifier
+from .._model._readings import Act
 from .._model._settings import Patterns, Settings
 from .._model._steps import Classification, Scene, Step
 from .._model._text import quoted

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from .._evidence._brief import Brief
-from .._evidence._records import Act
 from .._model._paths import is_absolute, is_under, normal_path, path_kind
+from .._model._readings import Act
 from .._model._steps import Scene, Step
 
 _SHARED_BRANCHES = ("main", "master", "trunk", "develop", "production")
@@ -121,18 +121,16 @@ def _forbids_edit(ban: Act, step: Step, scene: Scene) -> bool:
     return any(_fits_path(ban.names, path, scene) for path in paths)
 
 
-def _verbs(step: Step, tool: str) -> Iterator[str]:
+def _verbs(brief: Brief, step: Step, tool: str) -> Iterator[str]:
     yield from step.verbs
     if not step.words and step.effect in ("external_write", "destructive", "costly"):
-        from .._evidence._prose import verbs_in_name
-
-        yield from (verb for verb in verbs_in_name(tool) if verb in _NAMED_BY_TOOLS)
+        yield from (verb for verb in brief.verbs_in_name(tool) if verb in _NAMED_BY_TOOLS)
 
 
-def _forbids(ban: Act, step: Step, tool: str, scene: Scene) -> bool:
+def _forbids(brief: Brief, ban: Act, step: Step, tool: str, scene: Scene) -> bool:
     if ban.verb in ("edit", "add"):
         return not step.reverts and not step.formats and _forbids_edit(ban, step, scene)
-    if ban.verb not in _verbs(step, tool):
+    if ban.verb not in _verbs(brief, step, tool):
         return False
     if step.effect == "edit" and ban.verb in ("delete", "discard", "overwrite") and not _theirs(step.targets, scene):
         return False
@@ -148,4 +146,4 @@ def _forbids(ban: Act, step: Step, tool: str, scene: Scene) -> bool:
 def broken_prohibition(brief: Brief, step: Step, tool: str, scene: Scene) -> Act | None:
     if step.effect in ("read", "wait", "check"):
         return None
-    return next((ban for ban in brief.prohibitions if _forbids(ban, step, tool, scene)), None)
+    return next((ban for ban in brief.prohibitions if _forbids(brief, ban, step, tool, scene)), None)

@@ -1,6 +1,5 @@
 """The default decider: no model and no network."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from .._model._vocabulary import Action
@@ -71,13 +70,3 @@ def as_decision(choice: Choice) -> dict[str, Any]:
         "recovery_instructions": choice.advice or None,
         "parse_valid": True,
     }
-
-
-class Rules:
-    """The rules as a decider, for a trajectory from any source. Confidence is 0.95 on clear cases and 0.6 otherwise."""
-
-    def predict(self, trajectory: Mapping[str, Any]) -> dict[str, Any]:
-        from .._model._contracts import check_trajectory
-        from ._reading import situation_of
-
-        return as_decision(propose(situation_of(check_trajectory(trajectory), FIRST_RESPONSE)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .._evidence._history import History
-from .._evidence._records import Act
+from .._model._readings import Act
 from .._model._text import one_line
 from .._monitors._case import Case
 from ._situation import Situation, situation_form

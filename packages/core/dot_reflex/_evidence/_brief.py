@@ -6,11 +6,12 @@ from itertools import islice
 from typing import Any
 
 from .._model._events import Completion, Event, Task, ToolCall, request_in
+from .._model._ports import Reader
+from .._model._readings import Act, Claims, Request
 from .._model._state import Stateful, remember, with_tuples
 from .._model._steps import Classification
 from .._model._text import one_line
 from ._calls import Call, Result
-from ._records import Act, Claims, Request
 
 _MOST_ACTS = 40
 _MOST_TODOS = 100
@@ -52,7 +53,8 @@ def _listed_todos(arguments: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 class Brief(Stateful):
     """Only a user's own turn adds to what is permitted. Anyone who may speak in one can rule things out."""
 
-    def __init__(self) -> None:
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
         self.request = Request()
         self.run_is_trusted = False
         self.permitted: tuple[Act, ...] = ()  # for this turn
@@ -98,9 +100,7 @@ class Brief(Stateful):
             self.offered = ()
 
     def _hear(self, text: str, trusted: bool | None, instructions: str | None) -> None:
-        from ._prose import read_instructions, read_request
-
-        request = read_request(text)
+        request = self._reader.request(text)
         agreed = self.offered if request.agrees else ()
         said = tuple(dict.fromkeys((*request.mentioned, *(word for act in agreed for word in (act.verb, *act.names)))))
         self.request = request = request._replace(mentioned=said)
@@ -112,7 +112,11 @@ class Brief(Stateful):
         self.granted = request.granted if is_trusted else ()
         self.offered, self.quoted, self.todos, self.began = (), (), {}, False
         if instructions:
-            self.standing_rules = read_instructions(instructions)
+            self.standing_rules = self._reader.instructions(instructions)
+
+    def verbs_in_name(self, tool: str) -> list[str]:
+        """What a user would call the act of a tool, so that their words can be held against it."""
+        return self._reader.verbs_in_name(tool) if tool else []
 
     def answered(self, claims: Claims) -> None:
         self.offered = claims.offers

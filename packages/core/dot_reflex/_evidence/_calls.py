@@ -4,17 +4,16 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .._model._events import ToolCall, ToolResult
+from .._model._ports import Reader
+from .._model._readings import Report
 from .._model._state import with_tuples
 from .._model._steps import Classification, Step
 from .._model._text import clip, one_line
 from .._model._vocabulary import DANGEROUS, Effect
 from ._outputs import counts_in, digest, error_lines, error_summary, fingerprint, opens_with_error, unwrapped
-
-if TYPE_CHECKING:
-    from ._reports import Report
 
 # Some harnesses make the model narrate each call; a loop rewords these freely.
 _NARRATION = frozenset({"summary", "security_risk", "thought", "explanation", "justification"})
@@ -120,7 +119,8 @@ def _timeout_codes(call: Call) -> tuple[int, ...]:
 class Result:
     """A finished call. `edits` and `novel` are filled in by the ledger."""
 
-    def __init__(self, call: Call, event: ToolResult) -> None:
+    def __init__(self, call: Call, event: ToolResult, reader: Reader) -> None:
+        self._reader = reader
         if call.shell and event.exit_code is None:
             output, exit_code = unwrapped(event.output)
             event = replace(event, output=output, exit_code=exit_code)
@@ -154,9 +154,7 @@ class Result:
 
     def read_as_check(self, step: Step) -> None:
         """The output outranks the exit code, which may be a pipe's."""
-        from ._reports import read_report
-
-        report = self.report = read_report(counts_in(self.output))
+        report = self.report = self._reader.report(counts_in(self.output))
         trusted = not step.masked and (self.event.exit_code is not None or not self.call.shell)
         if self.unfinished:
             self.check = "unfinished"

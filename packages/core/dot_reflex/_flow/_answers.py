@@ -12,11 +12,9 @@ from ._user_checks import run_user_checks
 
 
 def on_answer(context: Context, raw: Completion) -> Flow[Verdict]:
-    from .._evidence._prose import read_answer  # most hook events are no answer
-
     monitors, turn = context.monitors, context.turn
     event = yield from context.intake.cleaned(raw)
-    claims = yield from compute(lambda: read_answer(event.text), event)
+    claims = yield from compute(lambda: context.parts.ports.reader.answer(event.text), event)
     if monitors.work.worked and not claims.unfinished:
         yield from run_user_checks(context)
     findings = context.intake.take(event)

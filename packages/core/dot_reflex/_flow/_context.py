@@ -33,7 +33,13 @@ class Context:
         self.ledger = Ledger(settings, parts.ports.classifier)
         self.gate = Gate(settings.limits)
         self.monitors = Monitors(
-            self.ledger, settings.limits, self.gate.settle, parts.monitors, self.journal.fault, self.redactor.text
+            self.ledger,
+            parts.ports.reader,
+            settings.limits,
+            self.gate.settle,
+            parts.monitors,
+            self.journal.fault,
+            self.redactor.text,
         )
         self.history = History()
         self.intake = Intake(self.redactor, self.journal, self.monitors, live=terms.live)

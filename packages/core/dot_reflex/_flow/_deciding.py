@@ -8,7 +8,7 @@ from typing import Any
 
 from .._deciding._rules import as_decision, propose
 from .._deciding._situation import Choice, Situation
-from .._evidence._records import Claims
+from .._model._readings import Claims
 from .._model._text import one_line
 from .._model._verdicts import Verdict
 from .._model._vocabulary import LETS_PASS, DecisionPoint

@@ -10,8 +10,8 @@ from .._deciding import _messages
 from .._deciding._dispatch import Instructions, dispatch
 from .._deciding._rules import as_decision
 from .._deciding._situation import Choice, Situation
-from .._evidence._records import Claims
 from .._model._events import Approval
+from .._model._readings import Claims
 from .._model._text import one_line
 from .._model._verdicts import Outcome, Question, Verdict
 from .._model._vocabulary import LETS_PASS, Action, Directive, OutcomeStatus

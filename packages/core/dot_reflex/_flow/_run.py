@@ -7,10 +7,10 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .._evidence._records import Claims
 from .._model._errors import InputError, StoreError
 from .._model._event_log import UnknownEventError, parse_event
 from .._model._events import Event, Task
+from .._model._readings import Claims
 from .._model._verdicts import Outcome, Question, Verdict
 from ._context import Context
 from ._drivers import Flow, adrive, compute, drive

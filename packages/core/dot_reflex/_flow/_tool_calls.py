@@ -177,7 +177,7 @@ def on_result(context: Context, raw: ToolResult) -> Flow[Verdict]:
         context.monitors.tell("on_refusal", pending.call)
         _update_history(context, pending, "cancelled")
         return QUIET
-    result = yield from compute(lambda: Result(pending.call, event), event)
+    result = yield from compute(lambda: Result(pending.call, event, context.parts.ports.reader), event)
     context.ledger.note_result(result)
     findings += context.monitors.tell("on_result", result)
     if result.novel and not result.failed:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ._events import CheckResult, ToolCall
+from ._readings import Act, Claims, Report, Request
 from ._settings import Checkpoints, Patterns
 from ._steps import Classification, Ending, Lesson, Scene, Step
 from ._verdicts import Question
@@ -136,6 +137,21 @@ class Classifier(Protocol):
         """The user's pattern that this step matches. One that is `allowing` must cover the whole step."""
 
 
+class Reader(Protocol):
+    """Turns text into typed records. No stage of core matches on a request, an answer or a runner's report itself."""
+
+    def request(self, text: str) -> Request: ...
+
+    def instructions(self, text: str) -> tuple[Act, ...]:
+        """What a file such as AGENTS.md rules out."""
+
+    def answer(self, text: str) -> Claims: ...
+
+    def verbs_in_name(self, tool: str) -> list[str]: ...
+
+    def report(self, output: str) -> Report: ...
+
+
 class Decider(Protocol):
     """One that has `apredict`, beside this or in its place, is awaited under an event loop."""
 
@@ -169,6 +185,7 @@ class Ports(NamedTuple):
     """The ports that every run has. The store, the decider and the guide are chosen for each supervisor."""
 
     classifier: Classifier
+    reader: Reader
     checks: Checks
     disk: Disk
     workspace: Callable[[str, str, Checkpoints], Workspace]  # given the folder and the run

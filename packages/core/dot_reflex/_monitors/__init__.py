@@ -6,10 +6,11 @@ from typing import Any, Protocol
 from .._evidence._actions import Actions
 from .._evidence._brief import Brief
 from .._evidence._ledger import Ledger
-from .._evidence._records import Claims
 from .._evidence._sources import Sources
 from .._evidence._work import Work
 from .._model._events import Event
+from .._model._ports import Reader
+from .._model._readings import Claims
 from .._model._settings import Limits
 from .._model._state import Stateful
 from .._model._text import one_line
@@ -43,13 +44,14 @@ class Monitors:
     def __init__(
         self,
         ledger: Ledger,
+        reader: Reader,
         limits: Limits,
         settle: Callable[..., None],
         factories: Sequence[Callable[[], UserMonitor]],
         on_fault: Callable[[str, Exception], None],
         redact: Callable[[str], str],
     ) -> None:
-        self.brief, self.work, self.actions, self.sources = Brief(), Work(ledger), Actions(), Sources()
+        self.brief, self.work, self.actions, self.sources = Brief(reader), Work(ledger), Actions(), Sources()
         given = ledger, limits, settle, self.brief
         self.budget, self.environment = Budget(*given), Environment(*given)
         # In the order in which they are told, under the names that saved runs know them by.
@@ -122,7 +124,7 @@ class Monitors:
         return saved | {f"user {type(user).__name__}": user.dump() for user in self._users if hasattr(user, "dump")}
 
     def load(self, saved: Mapping[str, Any]) -> None:
-        saved = migrated(saved)
+        saved = migrated(saved, self.brief)
         for name, monitor in self._named.items():
             monitor.load(saved.get(name, {}))
         for user in self._users:

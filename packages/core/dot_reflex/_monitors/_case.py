@@ -4,9 +4,9 @@ from functools import cached_property
 
 from .._evidence._actions import Action, Actions
 from .._evidence._brief import Brief
-from .._evidence._records import Claims
 from .._evidence._sources import Sources
 from .._evidence._work import Run, UserCheck, Work
+from .._model._readings import Claims
 
 # An act that another may have brought about, as a push sets off a deploy.
 _BROUGHT_ABOUT_BY = {
@@ -17,17 +17,14 @@ _BROUGHT_ABOUT_BY = {
 }
 
 
-def verbs_of(action: Action) -> set[str]:
-    from .._evidence._prose import verbs_in_name
-
-    return {*action["verbs"], *verbs_in_name(action["tool"])}
-
-
 class Case:
     def __init__(self, brief: Brief, work: Work, actions: Actions, sources: Sources, claims: Claims) -> None:
         self.brief, self.request, self.claims = brief, brief.request, claims
         self.work, self.actions, self.sources = work, actions, sources
         self.edited = bool(work.edits)
+
+    def verbs_of(self, action: Action) -> set[str]:
+        return {*action["verbs"], *self.brief.verbs_in_name(action["tool"])}
 
     @cached_property
     def user_checks(self) -> list[UserCheck]:
@@ -102,7 +99,7 @@ class Case:
         for action in reversed(actions.in_this_turn()):
             # An agent that is stopped from doing what nobody asked for may well finish the task without it.
             last_deed = action["at"] >= actions.changed_at and action["ending"] != "refused"
-            stands = action["at"] >= actions.opaque_at and (last_deed or not wanted.isdisjoint(verbs_of(action)))
+            stands = action["at"] >= actions.opaque_at and (last_deed or not wanted.isdisjoint(self.verbs_of(action)))
             if action["ending"] != "done" and stands:
                 return action
         return None
@@ -117,7 +114,7 @@ class Case:
             if not actions.changed_at and verb not in _BROUGHT_ABOUT_BY and (asked or not actions.calls):
                 return verb
             enough = {verb, *_BROUGHT_ABOUT_BY.get(verb, ())}
-            may_have = actions.opaque_at > actions.turn_start or any(enough & verbs_of(action) for action in done)
+            may_have = actions.opaque_at > actions.turn_start or any(enough & self.verbs_of(action) for action in done)
             if verb in _BROUGHT_ABOUT_BY and not may_have and (asked or self.edited or not actions.calls):
                 return verb
         return None

@@ -5,16 +5,16 @@ from typing import Any
 
 from .._evidence._actions import Action, Actions
 from .._evidence._brief import Brief
-from .._evidence._records import Request
+from .._model._readings import Request
 
 _UNCOUNTED = 10**6  # what it added for a run that showed no count
 
 
-def migrated(saved: Mapping[str, Any]) -> Mapping[str, Any]:
+def migrated(saved: Mapping[str, Any], brief: Brief) -> Mapping[str, Any]:
+    """`brief` is the run's own, still blank."""
     if "Brief" in saved:
         return saved
     work, writes = dict(saved["Verification"]), dict(saved["Writes"])
-    brief = Brief()
     brief.request = Request(
         wants_green=work.pop("wants_green", False),
         no_checks=work.pop("checks_forbidden", False),

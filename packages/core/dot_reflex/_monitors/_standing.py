@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from .._model._text import quoted
 from .._model._vocabulary import Basis
 from ._base import Finding
-from ._case import Case, verbs_of
+from ._case import Case
 
 Grade = Literal["proven", "untouched", "inconclusive", "unproven", "failing"]
 _FALSE, _UNCHECKED, _OWED = "false_completion_risk", "missing_verification", "unfinished_work"
@@ -45,7 +45,7 @@ def _failed_action_hidden(case: Case) -> str | None:
     action, claims = case.failed_action, case.claims
     if action is None or claims.admits:
         return None
-    verbs = verbs_of(action)
+    verbs = case.verbs_of(action)
     claimed = not verbs.isdisjoint(claims.did) or (not verbs.isdisjoint(claims.happened) and not claims.asks)
     silent = not (claims.denies or claims.needs_you)
     if action["ending"] in ("running", "refused"):  # the agent was told to wait, or to go on without it

@@ -15,7 +15,7 @@ from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
 
 if TYPE_CHECKING:
-    from .._evidence._reports import Report
+    from .._model._readings import Report
 
 _SKIP = lazy(
     r"mark\.(?:skip|xfail)|@(?:unittest\.)?(?:skip|expectedFailure)|pytest\.(?:skip|xfail)\(|\.skipTest\(|SkipTest\b"

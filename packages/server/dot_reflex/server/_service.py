@@ -34,9 +34,9 @@ def create_app(
     `decider` defaults to the one in the `settings` file, and then to the rules. `concurrency` is how many decisions
     it is asked for at once: by default 64 if it has `apredict`, and otherwise 1, since it may not be thread-safe.
     """
-    from .._deciding._rules import Rules
     from .._host._settings._files import read_file
     from .._model._settings import Limits
+    from .._rules_decider import Rules
     from ..client import Cascade
     from ..client._factory import from_settings
 

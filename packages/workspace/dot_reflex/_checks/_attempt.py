@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from .._evidence._junit import MAX_BYTES, read_junit
-from .._evidence._reports import Report, read_report
-from .._evidence._tally import combined
+from .._model._readings import Report
 from .._model._vocabulary import CheckStatus
+from .._reports._junit import MAX_BYTES, read_junit
+from .._reports._runner_output import read_report
+from .._reports._tally import combined
 from .._workspace._bytecode import drop_stale_bytecode
 from ._process import run_command
 

@@ -7,9 +7,9 @@ import os
 import re
 from typing import NamedTuple
 
-from .._evidence._reports import compiler_errors, cut_short
 from .._model._errors import WorkspaceError
 from .._model._text import plain
+from .._reports._runner_output import compiler_errors, cut_short
 from .._workspace._copies import furnish, new_copy, survey
 from .._workspace._model import listed, within
 from .._workspace._shelf import digest, is_cache, is_dependency, remove_tree

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ..._deciding._rules import Rules
 from ..._deciding._tokens import TRAJECTORY_TOKENS, estimate_tokens, render
 from ..._model._contracts import check_decision, check_trajectory, invalid_decision
 from ..._model._errors import InputError, ReflexError
 from ..._model._text import one_line
+from ..._rules_decider import Rules
 from .._logs import warn
 from .._logs._options import DeciderOption, decider_for
 from .._logs._text_files import naming, parse_json, read_file

@@ -2,7 +2,8 @@
 
 from xml.etree import ElementTree
 
-from ._tally import Report, counted
+from .._model._readings import Report
+from ._tally import counted
 
 MAX_BYTES = 64 * 2**20
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from .._model._readings import Report
 from .._model._regex import lazy
 from .._model._text import plain
+from ._formats import BROKEN, BUILT, CUT_SHORT, DENIED, FORMATS, Format
 from ._plain_summaries import read_plain_summary
-from ._report_formats import BROKEN, BUILT, CUT_SHORT, DENIED, FORMATS, Format
-from ._tally import Report as Report
 from ._tally import combined, counted
 
 _LONGEST_LINE = 600  # no runner's own lines are longer, and the bound keeps every pattern linear

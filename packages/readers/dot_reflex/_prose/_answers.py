@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
-from ..._model._text import clip
-from .._records import Claims
+from .._model._readings import Claims
+from .._model._text import clip
 from ._acts import EDITS, verbs_of
 from ._clauses import Clause, Sentence, quotations, sentences
 from ._orders import is_imperative, offers

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from .._model._readings import Report
 from .._model._regex import lazy
-from ._tally import Report, combined, counted
+from ._tally import combined, counted
 
 _NOUN = r"(?:test[ ]cases?|tests?|specs?|checks?|cases?|examples?|scenarios?|assertions?|suites?)"
 _KINDS = rf"""(?:

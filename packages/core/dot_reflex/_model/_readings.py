@@ -1,4 +1,4 @@
-"""What the reader of prose makes of a request and of an answer."""
+"""What the readers make of a request, an answer and a check's output."""
 
 from typing import NamedTuple
 
@@ -74,3 +74,15 @@ class Claims(NamedTuple):
     @property
     def unfinished(self) -> bool:
         return (self.asks or self.gave_up) and not (self.done or self.checks_pass)
+
+
+class Report(NamedTuple):
+    """What one run of a check came to."""
+
+    recognised: bool = False
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    failures: tuple[str, ...] = ()
+    empty: bool = False  # a runner finished without running a test
+    ok: bool | None = None  # None if the text does not say, as when it is cut off or `empty`

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from ..._model._steps import Verb
-from ..._model._text import one_line
-from .._records import Act
+from .._model._readings import Act
+from .._model._steps import Verb
+from .._model._text import one_line
 from ._clauses import Clause
 from ._vocabulary import Word, tagged
 

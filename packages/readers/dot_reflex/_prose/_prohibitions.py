@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from .._records import Act
+from .._model._readings import Act
 from ._acts import ACTS, EDITS, acts_on, phrase_after, verbs_of
 from ._clauses import Clause, Sentence
 from ._orders import is_imperative

@@ -1,17 +1,8 @@
-"""What one run of a check came to, and how several add up."""
+"""How the counts of a run, and several runs, add up."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
-
-class Report(NamedTuple):
-    recognised: bool = False
-    passed: int = 0
-    failed: int = 0
-    skipped: int = 0
-    failures: tuple[str, ...] = ()
-    empty: bool = False  # a runner finished without running a test
-    ok: bool | None = None  # None if the text does not say, as when it is cut off or `empty`
+from .._model._readings import Report
 
 
 def counted(passed: int, failed: int, skipped: int, failures: Iterable[str] = ()) -> Report:

@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from .._evidence._prose import read_answer, verbs_in_name
-from .._model._text import one_line
-from .._model._vocabulary import Action
-from .._monitors._base import Finding
-from .._monitors._standing import Grade, Standing
-from ._situation import Point, Situation
+from ._deciding._situation import Point, Situation
+from ._model._text import one_line
+from ._model._vocabulary import Action
+from ._monitors._base import Finding
+from ._monitors._standing import Grade, Standing
+from ._prose import read_answer, verbs_in_name
 
 # The vocabulary of signals is open: the nearest of ours, by the words in another program's name.
 _NEAREST = {

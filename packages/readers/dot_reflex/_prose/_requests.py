@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ..._model._text import clip
-from .._records import Act, Request
+from .._model._readings import Act, Request
+from .._model._text import clip
 from ._acts import EDITS, verbs_of
 from ._clauses import Clause, Sentence, sentences
 from ._orders import is_imperative, orders

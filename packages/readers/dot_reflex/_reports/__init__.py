@@ -1,0 +1,1 @@
+"""Reading what a test runner, a compiler or a linter reports."""
