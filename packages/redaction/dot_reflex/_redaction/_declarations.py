@@ -28,7 +28,8 @@ _IN_A_CALL = r"""(?x) (?P<callee>\w*) (?:<\w+>)? !? \( \s*
     (?: [\w.]+,\s? | QUOTE\w+QUOTE,\s? )? (?:QUOTE|:|(?<=define\()) [\w.:$-]* $"""
 _CARRIES_A_VALUE = r"(?i)env|get|set|put|def|fetch|conf|prop|param|header|add|insert|string|lookup|value|const"
 # Whatever the syntax, the next string in the statement, unless it is given to another name.
-_NEARBY = r"""(?x) (?: (?!,\s?QUOTE?(?!unset|default|value)\w+QUOTE?\s?[=:] | \s(?!\S*value)[\w:-]+= | \\n) [^\n;] ){0,60}?
+_NEARBY = r"""(?x)
+    (?: (?!,\s?QUOTE?(?!unset|default|value)\w+QUOTE?\s?[=:] | \s(?!\S*value)[\w:-]+= | \\n) [^\n;] ){0,60}?
     QUOTE (?P<value> [^\s"'\\]{10,200}+ ) QUOTE"""
 # These end in the value itself.
 _IN_MARKUP = r"""(?x)
@@ -135,5 +136,5 @@ def _next_word(text: str, name: Name, before: str) -> tuple[int, int] | None:
 
 
 def _generated_nearby(text: str, name: Name, before: str) -> tuple[int, int] | None:
-    found = compiled(_NEARBY).match(text, name.end) if name.level == "sure" else None
+    found = compiled(_NEARBY).match(text, name.end, name.end + _LOOK) if name.level == "sure" else None
     return found.span("value") if found and is_generated(found["value"]) else None
