@@ -94,7 +94,7 @@ def test_only_the_owner_can_read(state_home):
     finally:
         os.umask(before)
     modes = [(path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in (state_home, *state_home.rglob("*"))]
-    assert sorted(modes) == [(False, 0o600)] * 3 + [(True, 0o700)] * 2
+    assert sorted(modes) == [(False, 0o600)] * 4 + [(True, 0o700)] * 2
 
 
 def test_metadata_keeps_no_text(state_home):

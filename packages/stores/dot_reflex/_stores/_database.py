@@ -6,12 +6,14 @@ import sqlite3
 import time
 from _thread import allocate_lock
 from collections.abc import Callable
+from contextlib import closing, suppress
 from typing import Literal, TypeVar
 
 from .._host._folders import private_folder
 from .._model._errors import StoreError
 from .._model._text import one_line
-from ._format import upgrade
+from ._disk import network_file_system
+from ._format import check_version, upgrade
 
 _T = TypeVar("_T")
 Access = Literal["read", "write", "durable", "bare"]
@@ -19,11 +21,13 @@ Access = Literal["read", "write", "durable", "bare"]
 _MAX_OPEN = 4
 _BEGIN = {"read": "BEGIN", "write": "BEGIN IMMEDIATE", "durable": "BEGIN IMMEDIATE"}
 _CONTENDED = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _DAMAGED = "it is damaged; move its folder aside to start a new one"
+_MAKE_ROOM = "free some space, or drop old runs with `dot-reflex receipts prune --megabytes N`"
 _CAUSES = {
     **dict.fromkeys(_CONTENDED, "another process keeps it locked"),
-    sqlite3.SQLITE_FULL: "the disk is full; free some space or run `dot-reflex receipts prune`",
-    sqlite3.SQLITE_IOERR: "the disk is full or failing",
+    sqlite3.SQLITE_FULL: f"the disk is full; {_MAKE_ROOM}",
+    sqlite3.SQLITE_IOERR: f"the disk is full or failing; {_MAKE_ROOM}",
     sqlite3.SQLITE_READONLY: "it is read-only; set DOT_REFLEX_HOME to a folder that can be written",
     sqlite3.SQLITE_CANTOPEN: "it cannot be opened; check its permissions, or set DOT_REFLEX_HOME",
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
@@ -32,6 +36,10 @@ _CAUSES = {
 
 _lock = allocate_lock()
 _open: dict[str, tuple[sqlite3.Connection, int]] = {}  # by path, with the file's inode
+
+
+class DiskFullError(StoreError):
+    pass
 
 
 def transact(path: str, work: Callable[[sqlite3.Connection], _T], access: Access, wait: float) -> _T:
@@ -46,10 +54,15 @@ def transact(path: str, work: Callable[[sqlite3.Connection], _T], access: Access
         try:
             return _attempt(_connection(path), work, access)
         except sqlite3.Error as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            code = _code(error)
             if code not in _CONTENDED:
                 _close(path)  # so that a repaired file is seen
-                raise _failure(path, _CAUSES.get(code, str(error))) from error
+                if code in _NO_ROOM and access == "read":
+                    with suppress(sqlite3.Error), closing(_alone(path)) as connection:
+                        check_version(connection, path)
+                        return _attempt(connection, work, access)
+                kind = DiskFullError if code in _NO_ROOM else StoreError
+                raise _failure(path, _CAUSES.get(code, str(error)), kind) from error
         except OSError as error:
             raise _failure(path, error.strerror or str(error)) from error
         except (ValueError, TypeError) as error:  # a row that is not what we wrote
@@ -63,8 +76,39 @@ def transact(path: str, work: Callable[[sqlite3.Connection], _T], access: Access
     raise _failure(path, _CAUSES[sqlite3.SQLITE_BUSY])
 
 
-def _failure(path: str, cause: str) -> StoreError:
-    return StoreError(one_line(f"cannot use the store {path}: {cause}", 600))
+def transact_in_place(path: str, work: Callable[[sqlite3.Connection], _T]) -> _T:
+    """A write that needs no space, since its journal is in memory. A kill during the commit would damage the file."""
+    with _lock:
+        _close(path)
+        try:
+            with closing(_alone(path)) as connection:
+                check_version(connection, path)
+                (journal,) = connection.execute("PRAGMA journal_mode").fetchone()
+                connection.execute("PRAGMA journal_mode = MEMORY")
+                try:
+                    return _attempt(connection, work, "write")
+                finally:
+                    connection.execute(f"PRAGMA journal_mode = {journal}")
+        except sqlite3.Error as error:
+            cause = "the disk is too full even to prune; free a few megabytes"
+            if _code(error) in _CONTENDED:
+                cause += ", or stop the other processes that use the store"
+            raise _failure(path, cause, DiskFullError) from error
+
+
+def _alone(path: str) -> sqlite3.Connection:
+    """A connection that shuts all others out, and so does without the file that they share."""
+    connection = sqlite3.connect(path, timeout=0, isolation_level=None)
+    connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return connection
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _failure(path: str, cause: str, kind: type[StoreError] = StoreError) -> StoreError:
+    return kind(one_line(f"cannot use the store {path}: {cause}", 600))
 
 
 def _attempt(connection: sqlite3.Connection, work: Callable[[sqlite3.Connection], _T], access: Access) -> _T:
@@ -104,12 +148,34 @@ def _connection(path: str) -> sqlite3.Connection:
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA fullfsync = ON")  # a plain fsync on macOS stops at the drive's cache
         connection.execute("PRAGMA journal_size_limit = 8388608")
-        upgrade(connection, path)
+        if network := network_file_system(path):
+            _do_without_the_log(connection, path, network)
+        upgrade(connection, path, "DELETE" if network else "WAL")
     except BaseException:
         connection.close()
         raise
     _open[path] = connection, inode
     return connection
+
+
+def network_advice(path: str, network: str) -> str:
+    return (
+        f"{path} is on a network file system ({network}), where the store is slower, and safe only if the server's "
+        "locks work; set DOT_REFLEX_HOME to a folder on a local disk"
+    )
+
+
+def _do_without_the_log(connection: sqlite3.Connection, path: str, network: str) -> None:
+    """The write-ahead log needs memory that all writers share, so writers on two machines would damage the file."""
+    is_new = not os.path.getsize(path)
+    has_log = connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
+    if is_new or has_log:
+        import logging
+
+        logging.getLogger("dot_reflex").warning(network_advice(path, network))
+    if has_log:
+        with suppress(sqlite3.OperationalError):  # another process has it open; a later one will get its turn
+            connection.execute("PRAGMA journal_mode = DELETE")
 
 
 def _close(path: str) -> None:

@@ -42,23 +42,23 @@ _VERSION_1 = (
 MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1]
 
 
-def _version(connection: sqlite3.Connection, path: str) -> int:
+def check_version(connection: sqlite3.Connection, path: str) -> int:
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > len(MIGRATIONS):
         raise StoreError(f"{path} has format {version} and this release reads {len(MIGRATIONS)}: upgrade dot-reflex")
     return version
 
 
-def upgrade(connection: sqlite3.Connection, path: str) -> None:
+def upgrade(connection: sqlite3.Connection, path: str, journal: str) -> None:
     """Bring a new or older database to the current format, all or nothing."""
-    version = _version(connection, path)
+    version = check_version(connection, path)
     if version == len(MIGRATIONS):
         return
     if version == 0:
         connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
-    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute(f"PRAGMA journal_mode = {journal}")
     connection.execute("BEGIN IMMEDIATE")
-    for statements in MIGRATIONS[_version(connection, path) :]:  # another process may have got there first
+    for statements in MIGRATIONS[check_version(connection, path) :]:  # another process may have got there first
         for statement in statements:
             connection.execute(statement)
     connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

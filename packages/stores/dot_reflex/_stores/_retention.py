@@ -73,10 +73,5 @@ def drop(connection: sqlite3.Connection, run: str, reason: str) -> Tombstone:
     return tombstone
 
 
-def shrink(connection: sqlite3.Connection) -> None:
-    """Give the freed pages back to the disk."""
-    connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")
-
-
 def tombstones(connection: sqlite3.Connection) -> list[Tombstone]:
     return [Tombstone(*row) for row in connection.execute("SELECT * FROM tombstones ORDER BY rowid DESC")]

@@ -55,7 +55,8 @@ def extend(connection: sqlite3.Connection, run: str, records: Sequence[Encoded],
                 outcome = None
         elif kind == "decision":
             decisions += 1
-            interventions += is_intervention(body)
+            if is_intervention(body):
+                interventions += 1
             outcome = _label(body.get("outcome")) or outcome
         elif kind == "outcome":
             outcome = _label(body.get("status"))

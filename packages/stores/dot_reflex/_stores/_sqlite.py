@@ -5,14 +5,16 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from .._host._folders import state_folder
 from .._model._errors import StoreError
 from .._model._settings import Receipts
 from .._model._verdicts import Question
-from . import _chain, _retention, _runs
+from . import _chain, _full_disk, _retention, _runs
 from ._database import transact
+from ._disk import keep_reserve
 from ._metadata import metadata
 from ._retention import Bounds, Tombstone
 from ._runs import RunEntry
@@ -21,6 +23,7 @@ _T = TypeVar("_T")
 _DEFAULTS = Receipts()
 _HURRIED_SECONDS = 1.0
 _MEGABYTE = 2**20
+_RESERVE_STRIDE = 2**16
 _SWEEP_SECONDS = 0.1  # the longest that pruning holds the write lock, give or take one run
 
 
@@ -59,23 +62,36 @@ class SqliteStore:
         limit = self.settings.megabytes * _MEGABYTE
         stride = max(min(limit / 20, _MEGABYTE), 1)
 
-        def write(connection: sqlite3.Connection) -> bool:
+        def write(connection: sqlite3.Connection) -> tuple[bool, bool]:
+            """Whether the run has grown enough for a look at the reserve, and whether a sweep is due."""
             before, after = _runs.extend(connection, run, encoded, self.settings.days)
             if state is not None:
                 saved = state.encode(errors="surrogatepass")
                 connection.execute("INSERT OR REPLACE INTO states VALUES (?, ?)", (run, saved))
-            return (not before or before // stride < after // stride) and _retention.is_due(connection, limit)
+            due = _passes_a_mark(before, after, stride) and _retention.is_due(connection, limit)
+            return _passes_a_mark(before, after, _RESERVE_STRIDE), due
 
         # After a failure, other runs do not each wait out the same lock. Their records are tried again later.
         hurried = not durable and state is None and time.monotonic() < self._failed_at + _HURRIED_SECONDS
         try:
-            due = transact(self.path, write, "durable" if durable else "write", 0 if hurried else self.wait)
+            grown, due = transact(self.path, write, "durable" if durable else "write", 0 if hurried else self.wait)
         except StoreError:
             self._failed_at = time.monotonic()
             raise
         self._failed_at = -_HURRIED_SECONDS
+        if grown:
+            keep_reserve(self.path)
         if due:
             self._tidy(Bounds(None, limit, spare=run))
+
+    def check_writable(self) -> None:
+        """Raise StoreError unless a write succeeds now. It writes one page, and changes nothing."""
+
+        def write(connection: sqlite3.Connection) -> None:
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            connection.execute(f"PRAGMA user_version = {version}")
+
+        transact(self.path, write, "write", self.wait)
 
     def save_state(self, run: str, state: str) -> None:
         self.append(run, (), state=state)
@@ -113,11 +129,13 @@ class SqliteStore:
         """Drop the runs that are too old or do not fit. Without `days`, each run has the age limit it was given."""
         bounds = Bounds(days, (self.settings.megabytes if megabytes is None else megabytes) * _MEGABYTE)
         dropped: list[Tombstone] = []
+        a_batch = partial(_retention.sweep, bounds=bounds, seconds=_SWEEP_SECONDS)
+        one_run = partial(_retention.sweep, bounds=bounds, seconds=0)
         while os.path.exists(self.path):
-            batch, finished = self._sweep(bounds, self.wait)
+            batch, finished = _full_disk.removing(self.path, a_batch, one_run, self.wait)
             dropped += batch
             if finished:
-                transact(self.path, _retention.shrink, "bare", self.wait)
+                _full_disk.shrink(self.path, self.wait)
                 break
             time.sleep(0.01)  # live runs get their turn
         return dropped
@@ -132,8 +150,8 @@ class SqliteStore:
                 raise StoreError(f"run {run!r} has an open question: approve or deny it first")
             return _retention.drop(connection, _key(run), "request")
 
-        tombstone = transact(self.path, drop, "write", self.wait)
-        transact(self.path, _retention.shrink, "bare", self.wait)
+        tombstone = _full_disk.removing(self.path, drop, drop, self.wait)
+        _full_disk.shrink(self.path, self.wait)
         return tombstone
 
     def tombstones(self) -> list[Tombstone]:
@@ -204,14 +222,16 @@ class SqliteStore:
             pass  # the transaction meets the same fault, and names it
         return transact(self.path, work, "read", self.wait)
 
-    def _sweep(self, bounds: Bounds, wait: float) -> tuple[list[Tombstone], bool]:
-        return transact(self.path, lambda db: _retention.sweep(db, bounds, _SWEEP_SECONDS), "write", wait)
-
     def _tidy(self, bounds: Bounds) -> None:
+        sweep = partial(_retention.sweep, bounds=bounds, seconds=_SWEEP_SECONDS)
         try:
-            self._sweep(bounds, min(self.wait, _SWEEP_SECONDS))
+            transact(self.path, sweep, "write", min(self.wait, _SWEEP_SECONDS))
         except StoreError:
             return  # the records are safe, and the next run sweeps
+
+
+def _passes_a_mark(before: int, after: int, stride: float) -> bool:
+    return not before or before // stride < after // stride
 
 
 def _pending(connection: sqlite3.Connection) -> list[Question]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from typing import Annotated, Any
@@ -202,3 +203,5 @@ def prune(
         _print_json(tombstone._asdict() for tombstone in dropped)
     else:
         print(f"Pruned {counted(len(dropped), 'run')}, {counted(sum(gone.receipts for gone in dropped), 'receipt')}.")
+        if not dropped and (days, megabytes) == (None, None):
+            print("No run is past the limits. To make room, give --days or --megabytes.", file=sys.stderr)

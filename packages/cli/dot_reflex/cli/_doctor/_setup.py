@@ -17,7 +17,8 @@ from ..._hooks._settings import find_settings
 from ..._host._settings import load_settings
 from ..._model._contracts import check_decision
 from ..._model._errors import InputError, ReflexError
-from ..._stores._database import transact
+from ..._stores._database import network_advice
+from ..._stores._disk import network_file_system
 from ..._wiring import open_store
 from ...adapters._support import declared_adapters, support_of
 from ...client._factory import from_settings
@@ -69,10 +70,13 @@ def store_findings(folder: Path) -> Iterator[Finding]:
         yield Finding(f"{nearest} cannot be written: {error.strerror}", "set DOT_REFLEX_HOME to a folder that can be")
         return
     if shutil.disk_usage(nearest).free < _FEW_BYTES:
-        yield Finding(f"the disk of {nearest} is nearly full", "free some space, or run `dot-reflex receipts prune`")
+        fix = "free some space, or run `dot-reflex receipts prune --megabytes N`"
+        yield Finding(f"the disk of {nearest} is nearly full", fix)
+    if network := network_file_system(store.path):
+        yield Finding(*network_advice(store.path, network).rsplit("; ", 1))
     try:
         if os.path.exists(store.path):
-            transact(store.path, lambda connection: None, "write", store.wait)
+            store.check_writable()
         yield Finding(f"{store.path}, {len(store.runs())} runs")
     except ReflexError as error:
         problem, _, fix = str(error).partition("; ")
