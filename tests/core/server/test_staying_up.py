@@ -1,14 +1,16 @@
 """What a slow sender, a large request or a broken store may not do to the service."""
 
 import socket
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import httpx
 import pytest
 
 from decider_servers import TRAJECTORY, decision, in_thread
+from dot_reflex._stores._database import close_all
 from dot_reflex.server import _bodies, _listening, create_app
 
 HEAD = b"GET /healthz HTTP/1.1\r\nHost: 127.0.0.1\r\n"
@@ -96,3 +98,40 @@ def test_a_run_with_no_event_survives_a_crash():
         run = first.post("/v1/runs", json={"ask": "pause"}).json()["run"]
         reply = second.post(f"/v1/runs/{run}/events", json={"events": [push]})
     assert reply.raise_for_status().json()["verdicts"][0]["directive"] == "pause"
+
+
+@contextmanager
+def blocked_by_a_file(path):
+    path.parent.rename(path.parent.with_name("aside"))
+    path.parent.write_text("")
+    yield
+    path.parent.unlink()
+    path.parent.with_name("aside").rename(path.parent)
+
+
+@contextmanager
+def damaged(path):
+    close_all()
+    whole = path.read_bytes()
+    path.write_bytes(b"x" * len(whole))
+    yield
+    path.write_bytes(whole)
+
+
+@contextmanager
+def locked(path):
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        yield
+
+
+@pytest.mark.parametrize("unwritable", [blocked_by_a_file, damaged, locked])
+def test_health_is_not_ok_while_the_store_cannot_be_written(state_home, caplog, unwritable):
+    with service() as client:
+        client.post("/v1/runs").raise_for_status()
+        assert client.get("/healthz").json()["status"] == "ok"
+        with unwritable(state_home / "receipts" / "receipts.sqlite3"):
+            reply = client.get("/healthz")
+        assert reply.status_code == 503 and str(state_home) not in reply.text  # anyone may ask
+        assert "cannot use the store" in caplog.text
+        assert client.get("/healthz").json()["status"] == "ok"

@@ -17,6 +17,7 @@ from .._model._errors import InputError, StoreError
 from .._model._events import Event, Message, Task, ToolCall
 from .._model._verdicts import Verdict
 from .._supervisor import Supervisor
+from .._wiring import open_store
 
 MOST_RUNS = 2000
 # Runs of hooks and frameworks share the store, and their saved settings may hold checks. Only an id that a service
@@ -39,6 +40,9 @@ class LiveRuns:
 
     def count(self) -> int:
         return len(self._runs)
+
+    def check_writable(self) -> None:
+        open_store().check_writable()
 
     async def start(self, ask: str) -> Run:
         await self._make_room()

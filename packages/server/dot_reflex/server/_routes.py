@@ -22,6 +22,7 @@ from ..client._prompt import fewest_tokens, load_template, reject_oversized
 from . import _bodies
 from ._bodies import takes
 from ._guard import Guard, Policy, json_response, read_body
+from ._health import StoreHealth
 from ._live_runs import LiveRuns, UnknownRunError
 from ._served_decider import ServedDecider
 
@@ -58,7 +59,7 @@ def build(served: ServedDecider, runs: LiveRuns, policy: Policy) -> FastAPI:
     app.router.redirect_slashes = False
     app.add_middleware(Guard, policy=policy, metrics=served.metrics)
     app.add_exception_handler(ReflexError, refuse)
-    for router in (_decision_routes(served, policy), _run_routes(served, runs, policy)):
+    for router in (_decision_routes(served, StoreHealth(runs.check_writable), policy), _run_routes(served, runs, policy)):
         app.include_router(router, responses=_problems(401, 403))
     served.metrics.live_runs.set_function(runs.count)
     document = app.openapi()
@@ -71,7 +72,7 @@ def build(served: ServedDecider, runs: LiveRuns, policy: Policy) -> FastAPI:
     return app
 
 
-def _decision_routes(served: ServedDecider, policy: Policy) -> APIRouter:
+def _decision_routes(served: ServedDecider, store: StoreHealth, policy: Policy) -> APIRouter:
     router = APIRouter(generate_unique_id_function=lambda route: route.name)
     invalid = {"model": _bodies.InvalidGeneration, "description": "The generation was invalid"}
 
@@ -95,8 +96,10 @@ def _decision_routes(served: ServedDecider, policy: Policy) -> APIRouter:
             raise HTTPException(503, f"the decider failed with {type(error).__name__}; see the server's log") from None
         return json_response(decision) if decision["parse_valid"] else json_response({"detail": decision}, 502)
 
-    @router.get("/healthz", response_model=_bodies.Health)
+    @router.get("/healthz", response_model=_bodies.Health, responses=_problems(503))
     async def health() -> Response:
+        if not await store.is_writable():
+            raise HTTPException(503, "the store cannot be written; see the server's log")
         identity = getattr(served.decider, "identity", None)
         known = identity if isinstance(identity, Mapping) else {}
         model = {key: known[key] for key in ("adapter", "base_model", "base_revision") if key in known}
