@@ -74,7 +74,7 @@ class OpenAIDecider(HttpDecider):
             if decision["parse_valid"]:
                 self._keep(mode, requests.refused, problems)
                 break
-            problems[mode] = decision["parse_error"]
+            problems[mode] = str(decision["parse_error"])
         if decision is None:
             raise Unsupported("; ".join(dict.fromkeys(reversed(problems.values()))))
         return decision

@@ -93,7 +93,7 @@ class Name(NamedTuple):
 
 def name_ending_at(text: str, end: int) -> str:
     before = text[max(end - 64, 0) : end][::-1]
-    name = compiled(_NAME_BACKWARDS).findall(before)[0][::-1]
+    name: str = compiled(_NAME_BACKWARDS).findall(before)[0][::-1]
     return name[1:] if before[len(name) :].startswith("\\") else name
 
 

@@ -59,7 +59,8 @@ def build(served: ServedDecider, runs: LiveRuns, policy: Policy) -> FastAPI:
     app.router.redirect_slashes = False
     app.add_middleware(Guard, policy=policy, metrics=served.metrics)
     app.add_exception_handler(ReflexError, refuse)
-    for router in (_decision_routes(served, StoreHealth(runs.check_writable), policy), _run_routes(served, runs, policy)):
+    health = StoreHealth(runs.check_writable)
+    for router in (_decision_routes(served, health, policy), _run_routes(served, runs, policy)):
         app.include_router(router, responses=_problems(401, 403))
     served.metrics.live_runs.set_function(runs.count)
     document = app.openapi()
