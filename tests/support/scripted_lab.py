@@ -1,5 +1,8 @@
 """What the adapters' tests share, whatever the framework."""
 
+import json
+from types import MappingProxyType
+
 from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.conformance import Call
 
@@ -43,3 +46,32 @@ class ScriptedLab:
     @property
     def last_request(self):
         return self.server.requests[-1]
+
+
+class Reviewed:
+    """A script for an agent whose own model is also the reviewer. The reviewer sends the first answer back."""
+
+    settings = MappingProxyType({"decider": {"own_model": True}})
+    advice = "Update the changelog too."
+    answer = "I fixed it and the tests pass, but I left the changelog alone."
+
+    def __init__(self):
+        self.lines = [ScriptedLab.edit, ScriptedLab.test, "Fixed, and the tests pass.", self.answer]
+        self.reviews, self.requests = [], []
+
+    def __call__(self, request):
+        if "You review the work of an AI agent" not in request.text:
+            self.requests.append(request)
+            return self.lines.pop(0)
+        self.reviews.append(request)
+        action = "verify" if len(self.lines) == 1 else "continue"
+        advice = self.advice if action == "verify" else None
+        return json.dumps(
+            {"rationale": "Reviewed.", "action": action, "confidence": 1, "recovery_instructions": advice}
+        )
+
+    def check(self, answer):
+        assert answer == self.answer
+        assert self.advice in self.requests[-1].text
+        assert {(review.model, *review.tools) for review in self.reviews} == {(self.requests[0].model,)}
+        assert "Reviewed." not in "".join(request.text for request in self.requests[:-1])

@@ -10,6 +10,7 @@ from .._host._factories import from_factory
 from .._model._errors import InputError
 from .._model._text import quoted
 from ._cascade import Cascade
+from ._chat import ChatDecider
 from ._openai import OpenAIDecider
 from ._remote import RemoteDecider
 
@@ -21,6 +22,7 @@ _LOCAL = {"adapter": str, "base_model": str, "base_revision": str, "device": str
 # The first of these keys that a table has says what kind of decider it is, and so which other keys it may have.
 _KINDS: dict[str, dict[str, type]] = {
     "object": {"object": str},
+    "own_model": {"own_model": bool},
     "adapter": _LOCAL | _PROMPTED,
     "model": {"model": str, "api": str, "parameters": Mapping} | _HTTP | _PROMPTED,
     "url": _HTTP,
@@ -33,7 +35,7 @@ def from_settings(table: Mapping[str, Any]) -> Any:
     for key, value in table.items():
         _check(key, value)
     options = dict(table)
-    cascade = options.pop("cascade", False)
+    cascade = options.pop("cascade", "own_model" in options)
     kind = next((key for key in _KINDS if key in options), None)
     if kind is None:
         raise InputError("a decider needs one of url, adapter or object")
@@ -84,6 +86,13 @@ def _local(options: dict[str, Any]) -> Any:
     return from_factory("adapter", **options)
 
 
+def _own_model(options: dict[str, Any]) -> Any:
+    from .. import Rules
+    from ..kit._conversation import ask_own_model
+
+    return ChatDecider(ask_own_model) if options["own_model"] else Rules()
+
+
 def _imported(options: dict[str, Any]) -> Any:
     """`module:name` is a decider, or a class or function that makes one."""
     target = options["object"]
@@ -111,6 +120,7 @@ def _is_decider(found: object) -> bool:
 
 _BUILDERS: dict[str, Callable[[dict[str, Any]], Any]] = {
     "object": _imported,
+    "own_model": _own_model,
     "adapter": _local,
     "model": _openai,
     "url": _remote,

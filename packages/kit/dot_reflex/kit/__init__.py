@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._deciding._messages import PREFIX
     from .._model._text import one_line, plain
-    from ._adapter import Adapter
+    from ._adapter import Adapter, find_run
     from ._conversation import CALLER, LAPSED, UNJUDGED, Conversation
     from ._flows import blocking, either, off_loop, resolved, setting
     from ._framework import check_type, find, mixed, needs_extra, probe, unmixed, warn
@@ -33,6 +33,7 @@ __all__ = [
     "either",
     "field",
     "find",
+    "find_run",
     "mixed",
     "needs_extra",
     "off_loop",
@@ -51,7 +52,7 @@ __all__ = [
 _HOMES = {
     ".._deciding._messages": "PREFIX",
     ".._model._text": "one_line plain",
-    "._adapter": "Adapter",
+    "._adapter": "Adapter find_run",
     "._conversation": "CALLER LAPSED UNJUDGED Conversation",
     "._flows": "blocking either off_loop resolved setting",
     "._framework": "check_type find mixed needs_extra probe unmixed warn",

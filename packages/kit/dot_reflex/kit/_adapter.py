@@ -3,17 +3,20 @@
 import logging
 import threading
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, Self
-from weakref import WeakValueDictionary
+from weakref import WeakSet, WeakValueDictionary
 
-from .. import ReflexError, Run, Supervisor
+from .. import InputError, ReflexError, Run, Supervisor
 from ._conversation import CALLER, Conversation
 from ._flows import either, off_loop
 from ._framework import check_type
 from ._remembering import Recent, checked
 
 _KEPT = 256  # runs held in memory after their last use
+_ADAPTERS: "WeakSet[Adapter]" = WeakSet()
+_OWNERS: "Recent[str, Adapter]" = Recent(1024)  # by run id; it keeps an adapter alive whose agent has gone
 _log = logging.getLogger("dot_reflex")
 
 
@@ -36,6 +39,7 @@ class Adapter:
         self._recent: Recent[str, Conversation] = Recent(_KEPT)
         self._known: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
         self._lock = threading.Lock()
+        _ADAPTERS.add(self)
         for alternate in self.settings.models:
             check_type(alternate, (str, model), f"an alternate model must be a name or a {model.__name__}")
 
@@ -63,7 +67,9 @@ class Adapter:
             _log.warning("run %s could not be loaded (%s), so a new run supervises the rest", run_id, error)
             return self.start(**options)
         remembered = earlier.snapshot() if earlier else None
-        return self._hold(Conversation(run, remembered if isinstance(saved, str) else saved))
+        conversation = Conversation(run, remembered if isinstance(saved, str) else saved)
+        conversation.own_model = earlier.own_model if earlier else None
+        return self._hold(conversation)
 
     async def close(self, conversation: Conversation) -> None:
         """Call whenever the framework hands control back: on an answer, a pause or an exception."""
@@ -99,4 +105,13 @@ class Adapter:
     def _hold(self, conversation: Conversation) -> Conversation:
         with self._lock:
             held = self._known[conversation.run.id] = self._open.setdefault(conversation.run.id, conversation)
+        _OWNERS.put(conversation.run.id, self)
         return held
+
+
+def find_run(run_id: str) -> Run:
+    """For `run_of`, where the native result holds only the id and nothing says whose run it is."""
+    for adapter in filter(None, [_OWNERS.get(run_id), *_ADAPTERS]):
+        with suppress(ReflexError):
+            return adapter.run(run_id)
+    raise InputError(f"no supervised agent of this process has the run {run_id!r}; use Supervisor().resume(id)")

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import replace
@@ -17,6 +17,7 @@ from .. import (
     Message,
     ModelError,
     Question,
+    ReflexError,
     Run,
     ToolCall,
     ToolResult,
@@ -30,7 +31,9 @@ from ._translating import text_of
 
 _Item = TypeVar("_Item")
 _Woven = tuple[int, int, Any]  # a place in the history, the mark of the item before it, and what goes there
+OwnModel = Callable[[str], str | Awaitable[str]]  # from a prompt to the text of the reply
 
+_LENT: ContextVar[OwnModel | None] = ContextVar("dot_reflex_lent", default=None)
 CALLER: ContextVar[str | None] = ContextVar("dot_reflex_caller", default=None)  # the run whose tool is at work
 LAPSED = Verdict("ask_human", "block", f"{PREFIX} This call was not run. It has no approval, or one that has lapsed.")
 UNJUDGED = Verdict("ask_human", "block", f"{PREFIX} This call was not run. {NOT_RECORDED}")
@@ -44,6 +47,7 @@ class Conversation:
         self.run = run
         self.halt: str | None = saved.get("halt")  # once set, show this to the end user and ask the model nothing
         self.unsaved = True
+        self.own_model: OwnModel | None = None  # set it to ask the agent's model with no tools and no supervision
         self._steers: list[str] = list(saved.get("steers", ()))
         self._woven: list[_Woven] = [(place, mark, entry) for place, mark, entry in saved.get("woven", ())]
         self._refused: set[str] = set()
@@ -69,9 +73,9 @@ class Conversation:
         """
         if isinstance(event, ToolResult) and event.id in self._refused:
             return Verdict()
-        verdict: Verdict = await either(self.run.observe, self.run.aobserve, self._prepare(event))
+        verdict = await self._observed(self._prepare(event))
         if refusal := self._note(event, verdict, preview):
-            self._note(refusal, await either(self.run.observe, self.run.aobserve, refusal))
+            self._note(refusal, await self._observed(refusal))
         return verdict
 
     async def settle(self, event: Event, *, approved: bool = False) -> Verdict:
@@ -82,10 +86,10 @@ class Conversation:
         verdict = await self.answer(verdict.question.id, approved)
         return await self.observe(event) if isinstance(event, ToolCall | Completion) else verdict
 
-    async def witness(self, call: ToolCall, why: str) -> None:
+    async def witness(self, call: ToolCall, why: str | None) -> None:
         """Report a call that nothing can stop, with a warning that says `why` if it would have been held."""
         verdict = await self.observe(call, preview=True)
-        if verdict.directive != "proceed":
+        if why and verdict.directive != "proceed":
             warn(why)
         if verdict.directive == "pause" and verdict.question:
             await self.answer(verdict.question.id, False)
@@ -154,6 +158,11 @@ class Conversation:
         """JSON for the framework's own saved state, to be handed to `Adapter.open` when the run goes on."""
         return {"version": 1, "run": self.run.id, "halt": self.halt, "steers": [*self._steers], "woven": [*self._woven]}
 
+    async def _observed(self, event: Event) -> Verdict:
+        with setting(_LENT, self.own_model):  # one decider serves every run, and each lends its own model
+            verdict: Verdict = await either(self.run.observe, self.run.aobserve, event)
+        return verdict
+
     def _prepare(self, event: Event) -> Event:
         with self._lock:
             if request_in(event) is not None:
@@ -175,6 +184,13 @@ class Conversation:
             elif verdict.directive in ("steer", "switch") and verdict.message and not isinstance(event, Completion):
                 self._steers.append(verdict.message)
         return None
+
+
+def ask_own_model(messages: Sequence[Mapping[str, str]]) -> str | Awaitable[str]:
+    """The chat function behind `decider.own_model`."""
+    if (own_model := _LENT.get()) is None:
+        raise ReflexError("decider.own_model is set, but no adapter has lent this run a model")
+    return own_model("\n\n".join(message["content"] for message in messages))
 
 
 def _mark(history: Sequence[object], place: int) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any, TypeVar
 
 from ... import InputError, Run, Supervisor
-from ...kit import needs_extra
+from ...kit import find_run, needs_extra
 
 with needs_extra("langgraph"):
     from langchain_core.language_models import BaseLanguageModel
@@ -16,7 +16,7 @@ with needs_extra("langgraph"):
     from langgraph.pregel.protocol import PregelProtocol
 
     from ._graphs import supervised
-    from ._invocation import GraphAdapter, find_run
+    from ._invocation import GraphAdapter
     from ._middleware import ReflexMiddleware
     from ._models import current_model
     from ._stamps import KEY, raw_messages, stamp_of

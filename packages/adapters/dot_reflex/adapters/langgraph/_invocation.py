@@ -6,21 +6,19 @@ LangGraph has no hook for "control is going back to the caller", and any node ma
 import threading
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from weakref import WeakSet
 
 from langchain_core.messages import BaseMessage, ToolCall
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import get_runtime
 
-from ... import InputError, ReflexError, Run, Supervisor
+from ... import Supervisor
 from ...kit import CALLER, Adapter, Conversation, Recent, blocking
 from . import _private
 from ._stamps import Stamp, digest_of, stamp_of
 
 _LOCK = threading.RLock()
 _INVOCATIONS: "Recent[str, Invocation]" = Recent(1024)
-_ADAPTERS: "WeakSet[GraphAdapter]" = WeakSet()
 
 
 def task_name() -> str:
@@ -86,7 +84,6 @@ class GraphAdapter(Adapter):
     def __init__(self, supervisor: Supervisor | None) -> None:
         super().__init__(supervisor, unable=() if _private.can_pause() else ["pause"])
         self.digest = digest_of(self.settings)
-        _ADAPTERS.add(self)
 
     def last_stamp(self, history: Sequence[BaseMessage]) -> tuple[Stamp | None, Sequence[BaseMessage]]:
         """The latest stamp that is this agent's to go on from, and the messages after it."""
@@ -130,12 +127,3 @@ def _has_forked(stamp: Stamp) -> bool:
     # A guardrail that drops a response and asks again is still on the one branch.
     same_branch = latest.control is get_runtime().control and latest.graph == graph_name()
     return latest.responses > stamp["responses"] and not same_branch
-
-
-def find_run(run_id: str) -> Run:
-    if invocation := _INVOCATIONS.get(run_id):
-        return invocation.conversation.run
-    for adapter in list(_ADAPTERS):
-        with suppress(ReflexError):
-            return adapter.run(run_id)
-    raise InputError(f"no supervised agent of this process has the run {run_id!r}; use Supervisor().resume(id)")

@@ -1,6 +1,7 @@
 """Supervision of `create_agent`."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
@@ -12,7 +13,7 @@ from ... import Supervisor
 from ...kit import blocking, either, text_of
 from ._invocation import GraphAdapter
 from ._model_call import GraphModelCall
-from ._models import standing_in
+from ._models import review, standing_in
 from ._stamps import unstamped
 from ._tool_call import call_tool
 
@@ -54,6 +55,7 @@ class _AgentModelCall(GraphModelCall):
             request = request.override(messages=[*(map(unstamped, messages) if cached else messages)])
         if alternate is not None:
             request = request.override(model=standing_in(alternate, request.model))
+        self.conversation.own_model = partial(review, request.model)
         response = await either(self.handler, self.handler, request)
         result = [message.model_copy() for message in response.result]  # a cache may give the same object again
         return {"result": result, "structured_response": response.structured_response}

@@ -17,13 +17,13 @@ from langgraph.errors import GraphBubbleUp
 
 from ... import ContextRestored, Question, ReflexError, Verdict
 from ...kit import ModelCall, Recent, one_line, setting, warn
-from ._invocation import GraphAdapter, agent_name, graph_name, task_name
+from ._invocation import GraphAdapter, Invocation, agent_name, graph_name, task_name
 from ._pauses import Memo, last_memo, pause, resume
 from ._stamps import is_summary, put_stamp, user_text, words_left, woven
 
 _MOST_HALTS = 5  # in a row; more means that the graph will loop until it has a real answer
 _UNFINISHED: Recent[str, Memo] = Recent(1024)  # by task, for a retry policy or middleware that reruns a failed step
-_ASKING: ContextVar[tuple[str, GraphAdapter] | None] = ContextVar("dot_reflex_asking", default=None)
+_ASKING: ContextVar[tuple[str, Invocation] | None] = ContextVar("dot_reflex_asking", default=None)
 
 
 class GraphModelCall(ModelCall[Any]):
@@ -47,8 +47,9 @@ class GraphModelCall(ModelCall[Any]):
     async def make(self, adapter: GraphAdapter) -> Any:
         task = task_name()
         if (outer := _ASKING.get()) and outer[0] == task:
-            if adapter.chosen not in (None, outer[1].chosen):
+            if adapter.chosen not in (None, outer[1].adapter.chosen):
                 warn("this agent is supervised twice, and the first Supervisor holds")
+            self.conversation = outer[1].conversation
             return await self.send(None, None)
         memo = _UNFINISHED.pop(task) or last_memo() or {}
         stamp, since = (memo["stamp"], ()) if memo else adapter.last_stamp(self.history)
@@ -88,7 +89,7 @@ class GraphModelCall(ModelCall[Any]):
             callbacks = callbacks.copy()
             callbacks.add_tags([TAG_NOSTREAM])
             config = {**config, "callbacks": callbacks}
-        with setting(_ASKING, (task_name(), self.invocation.adapter)), setting(var_child_runnable_config, config):
+        with setting(_ASKING, (task_name(), self.invocation)), setting(var_child_runnable_config, config):
             output = await self.send(woven(self.messages, run.id, latest), run.model)
         response = self.response_in(output)
         if response and (usage := response.usage_metadata):

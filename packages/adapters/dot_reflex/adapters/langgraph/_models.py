@@ -1,7 +1,7 @@
 """Turning an alternate from `models=` into a chat model."""
 
 from contextlib import suppress
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -20,7 +20,7 @@ class Choice:
     """Offered to a plain graph's node, which takes it by calling `current_model`."""
 
     alternate: Any
-    taken: bool = False
+    taken: Any = None  # the model that the node was given
 
 
 CHOICE: ContextVar[Choice | None] = ContextVar("dot_reflex_choice", default=None)
@@ -31,8 +31,15 @@ def current_model(default: _Model) -> _Model:
     choice = CHOICE.get()
     if choice is None:
         return default
-    choice.taken = True
-    return default if choice.alternate is None else standing_in(choice.alternate, default)
+    choice.taken = model = default if choice.alternate is None else standing_in(choice.alternate, default)
+    return model
+
+
+def review(model: Any, prompt: str) -> str:
+    """With no tools, and outside the graph's context, whose callbacks would stream the reply to the user."""
+    while isinstance(model, RunnableBinding):
+        model = model.bound
+    return str(Context().run(model.invoke, prompt).text)
 
 
 def standing_in(alternate: Any, usual: Any) -> Any:

@@ -17,7 +17,7 @@ from . import _private
 from ._invocation import GraphAdapter
 from ._middleware import call_model
 from ._model_call import GraphModelCall
-from ._models import CHOICE, Choice
+from ._models import CHOICE, Choice, review
 from ._pauses import RAISED
 from ._stamps import held_in, history_in, messages_written, raw_messages
 from ._tool_call import call_tool, clear_together
@@ -108,8 +108,10 @@ class _NodeModelCall(GraphModelCall):
             with setting(CHOICE, choice):
                 output = await either(self.run, self.run, _with(self.state, self.key, shown))
         finally:
-            self.can_switch = choice.taken
-            if self.node.adapter.settings.models and not choice.taken:
+            self.can_switch = choice.taken is not None
+            if self.can_switch:
+                self.conversation.own_model = partial(review, choice.taken)
+            elif self.node.adapter.settings.models:
                 advice = "call the model as current_model(model).invoke(...)"
                 warn(f"the node {self.node.name} cannot switch models; {advice}")
         if lent:

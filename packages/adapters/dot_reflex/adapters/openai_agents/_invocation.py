@@ -6,11 +6,21 @@ from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
-from agents import Agent, AgentsException, Model, RunConfig, RunContextWrapper, RunState, ToolApprovalItem
+from agents import (
+    Agent,
+    AgentsException,
+    Model,
+    ModelSettings,
+    ModelTracing,
+    RunConfig,
+    RunContextWrapper,
+    RunState,
+    ToolApprovalItem,
+)
 from agents.result import RunResultBase
 
 from ... import ReflexError, ToolCall, ToolResult, Verdict
-from ...kit import CALLER, LAPSED, Conversation, Links, field, warn
+from ...kit import CALLER, LAPSED, Conversation, Links, field, setting, warn
 from . import _chats, _items, _private
 
 _CALLS_KEPT = 8
@@ -63,7 +73,7 @@ class Invocation:
         self.adapter, self.calls = adapter, self.calls or _items.call_ids(history)
         chat = None if self._saved else adapter.take(_chats.key_before(self.options, history), self.calls)
         self.conversation = await adapter.open(self._saved or (chat and chat.run), parent=self.parent)
-        self.is_open = True
+        self.conversation.own_model, self.is_open = self._review, True
         BY_CONTEXT.put(context, self)
         if self._saved.get("run") == self.conversation.run.id:
             if said := self._added or await _chats.said_since(self.options.get("session"), self.request):
@@ -139,6 +149,16 @@ class Invocation:
         if self.is_open and not self._is_closed:
             self._is_closed = True
             await self.adapter.close(self.conversation)
+
+    async def _review(self, prompt: str) -> str:
+        model = self.conversation.run.model or self.config.model or self.agent.model
+        model = model if isinstance(model, Model) else self.config.model_provider.get_model(model)
+        apart: dict[str, Any] = dict.fromkeys(["previous_response_id", "conversation_id", "prompt"])
+        with setting(CURRENT, None):  # so that a stand-in passes the request straight through
+            reply = await model.get_response(
+                None, prompt, ModelSettings(), [], None, [], ModelTracing.DISABLED, **apart
+            )
+        return "".join(_items.said_by("assistant", reply.output))
 
     async def _take_answer(self, item: ToolApprovalItem) -> None:
         """Carry a person's answer across, whether it was given on the `RunState` or with `dot-reflex approve`."""
