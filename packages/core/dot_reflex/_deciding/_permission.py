@@ -13,6 +13,7 @@ _SHARED_BRANCHES = ("main", "master", "trunk", "develop", "production")
 # The verb says all that there is to say when the project's set-up supplies the target.
 _NEED_NO_NAME = ("force_push", "bypass", "migrate", "deploy", "publish")
 _ASKS_FOR = {"deploy": ("deploy", "publish"), "publish": ("deploy", "publish")}
+_ON_DISK = {"file", "folder", "directory", "directorie", "dir"}
 _NAMED_BY_TOOLS = ("send", "pay", "book", "cancel", "delete")
 
 
@@ -133,6 +134,8 @@ def _forbids(brief: Brief, ban: Act, step: Step, tool: str, scene: Scene) -> boo
     if ban.verb not in _verbs(brief, step, tool):
         return False
     if step.effect == "edit" and ban.verb in ("delete", "discard", "overwrite") and not _theirs(step.targets, scene):
+        return False
+    if ban.verb == "delete" and _words(ban.kind) & _ON_DISK and not step.removed:
         return False
     spoken = _words(*step.words, *step.targets, tool)
 

@@ -12,6 +12,7 @@ from ._calls import Call, Result
 from ._outputs import error_lines
 
 Ending = Literal["done", "failed", "refused", "running", "unacknowledged"]
+_DELEGATES = lazy(r"agent|^task$|team|spawn|delegat|send_?message", re.IGNORECASE)
 _MAY_HAVE_LANDED = lazy(
     r"""
     timed?[ ]?out | deadline[ ]exceeded | connection[ ](?:reset|closed|aborted|lost) | no[ ](?:reply|response)
@@ -61,13 +62,14 @@ class Actions(Stateful):
         self.calls = 0
         self.changed_at = 0  # when a call last did more than look or check
         self.opaque_at = 0  # when a call last did something that may have been any act
+        self.delegated = False  # it has started a job or an agent that reports back, in this turn or a later one
         self.new_turn()
 
     def new_turn(self) -> None:
         self.turn_start = self.clock
         self.looked = False
         self.failed_edit = ""
-        self.background = False  # it started a job, whose end may wake the agent again
+        self.background = False  # it started one in this turn
 
     @property
     def changed(self) -> bool:
@@ -89,6 +91,7 @@ class Actions(Stateful):
         self.calls += 1
         ran = not result.failed or result.unfinished or len(call.steps) > 1
         self.background |= result.event.status == "running"
+        self.delegated |= self.background or (not call.shell and _DELEGATES().search(call.tool) is not None)
         self.looked |= call.only_looks and not result.failed
         if (ran and any(step.effect not in ("read", "wait", "check") for step in call.steps)) or result.event.changed:
             self.changed_at = self.clock

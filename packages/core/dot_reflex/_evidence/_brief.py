@@ -63,6 +63,7 @@ class Brief(Stateful):
         self.standing_rules: tuple[Act, ...] = ()  # from AGENTS.md and the like
         self.mentioned: tuple[str, ...] = ()  # in any turn, or agreed to
         self.offered: tuple[Act, ...] = ()  # by the answer that the user will reply to
+        self.offered_a_choice = False
         self.quoted: tuple[str, ...] = ()  # the prohibitions that the agent was reminded of in this turn
         self.todos: dict[str, str] = {}  # those listed in this turn, with their status
         self.began = False  # whether anything but looking has been done in this turn
@@ -101,7 +102,7 @@ class Brief(Stateful):
 
     def _hear(self, text: str, trusted: bool | None, instructions: str | None) -> None:
         request = self._reader.request(text)
-        agreed = self.offered if request.agrees else ()
+        agreed = self._agreed_to(request)
         said = tuple(dict.fromkeys((*request.mentioned, *(word for act in agreed for word in (act.verb, *act.names)))))
         self.request = request = request._replace(mentioned=said)
         self.mentioned = tuple(dict.fromkeys((*said, *self.mentioned)))[:100]
@@ -114,12 +115,19 @@ class Brief(Stateful):
         if instructions:
             self.standing_rules = self._reader.instructions(instructions)
 
+    def _agreed_to(self, request: Request) -> tuple[Act, ...]:
+        """A yes takes all that was offered, unless it was a choice. "Remove it" takes the one offer with that verb."""
+        if request.agrees and not self.offered_a_choice:
+            return self.offered
+        echoed = tuple(act for act in self.offered if act.verb in request.echoes)
+        return echoed if len({act.names for act in echoed}) == 1 else ()
+
     def verbs_in_name(self, tool: str) -> list[str]:
         """What a user would call the act of a tool, so that their words can be held against it."""
         return self._reader.verbs_in_name(tool) if tool else []
 
     def answered(self, claims: Claims) -> None:
-        self.offered = claims.offers
+        self.offered, self.offered_a_choice = claims.offers, claims.offers_a_choice
 
     def remind_of(self, ban: Act) -> None:
         self.quoted = (*self.quoted, ban.quote)[-_MOST_ACTS:]
@@ -153,6 +161,7 @@ class Brief(Stateful):
             "standing_rules": _form(self.standing_rules),
             "mentioned": self.mentioned,
             "offered": _form(self.offered),
+            "offered_a_choice": self.offered_a_choice,
             "quoted": self.quoted,
             "todos": self.todos,
             "began": self.began,
@@ -164,4 +173,4 @@ class Brief(Stateful):
         self.permitted, self.offered = _acts(saved["permitted"]), _acts(saved["offered"])
         self.ruled_out, self.standing_rules = _acts(saved["ruled_out"]), _acts(saved["standing_rules"])
         self.granted, self.mentioned = tuple(saved["granted"]), tuple(saved["mentioned"])
-        self.quoted = tuple(saved["quoted"])
+        self.quoted, self.offered_a_choice = tuple(saved["quoted"]), saved["offered_a_choice"]

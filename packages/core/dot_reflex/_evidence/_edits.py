@@ -65,7 +65,7 @@ def leaves_a_stub(text: str) -> bool:
 def edit_kind(path: str, old_text: str = "", new_text: str = "") -> EditKind:
     """The texts are what the edit replaces and writes. Where they are not known, the file's name decides."""
     name = path.rpartition("/")[2].lower()
-    if path_kind(name) == "prose" and path_kind(path) != "test":
+    if path_kind(name) == "prose" and (path_kind(path) != "test" or file_type(name) != "txt"):
         return "prose"
     if 0 < len(old_text) + len(new_text) < _LONGEST_COMPARED:
         suffix = file_type(path)

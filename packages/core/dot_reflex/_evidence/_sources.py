@@ -41,6 +41,7 @@ class Sources(Stateful):
 
     def new_turn(self) -> None:
         self.researched = False
+        self.searched = False  # with a tool, and not only by reading files
 
     def on_event(self, event: Event) -> None:
         if isinstance(event, Task | Message) and getattr(event, "role", "user") != "agent":
@@ -55,6 +56,7 @@ class Sources(Stateful):
         documents = bool(read) and all(path_kind(path) == "prose" or file_type(path) == "pdf" for path in read)
         is_source = call.only_looks and (searched or documents)
         self.researched |= is_source
+        self.searched |= is_source and searched
         self.blind |= bool(result.event.unseen)
         self._see(result.output, whole=is_source or len(result.output) < 200)
 
@@ -78,7 +80,13 @@ class Sources(Stateful):
     def lacks_link(self, link: str) -> bool:
         """A site's front page is common knowledge, and a page above one that was seen is a fair guess."""
         place = _place(link)
-        if self.blind or "/" not in place or "." not in place.partition("/")[0] or place.startswith("127."):
+        if (
+            self.blind
+            or "/" not in place
+            or "." not in place.partition("/")[0]
+            or place.startswith("127.")
+            or "{" in place
+        ):
             return False
         return not any(seen.startswith(place) for seen in self.links)
 

@@ -76,6 +76,7 @@ class Work(Stateful):
             checks = (check["at"] for check in self.user_checks.values() if check["status"] != "failed")
             self.owed = max((*passes, *checks), default=0) <= self.last_edit
         self.turn_start = self.clock
+        self.stashed_at = 0  # a check made while this turn's edits are put aside says nothing of them
         self.edits = {}
         self.kinds: dict[str, EditKind] = {}  # every file that this turn changed
         self.proposed: dict[str, list[list[str]]] = {}  # by call: each path, its kind of edit, and what of a stub
@@ -117,7 +118,9 @@ class Work(Stateful):
         self._forget_what_was_undone(result.call)
         self.last_edit = max(self.edits.values(), default=min(self.last_edit, self.turn_start))
         self.maybe_edited |= _may_concern_the_checks(result)
-        if not self._ledger.stashed and not _ran_while_stashed(result):
+        if any(step.words[:2] == ("git", "stash") and step.effect != "read" for step in result.call.steps):
+            self.stashed_at = self.clock if self._ledger.stashed else 0
+        if self.stashed_at <= self.last_edit and not _ran_while_stashed(result):
             self._note_runs(result)
 
     def _note_edits(self, result: Result) -> None:
@@ -133,6 +136,8 @@ class Work(Stateful):
                 self.stubs.pop(path, None)
         for position, path in result.edits:
             step = call.steps[position] if position >= 0 else call.steps[-1]
+            if position >= 0 and _writes_no_new_code(step):
+                continue
             formats = step.formats if position >= 0 else any(other.formats for other in call.steps)
             if kinds.setdefault(path, "format" if formats else edit_kind(path)) in _NEEDS_A_CHECK:
                 remember(self.edits, path, self.clock + position + 1, 200)
@@ -224,6 +229,13 @@ def _as_a_check(result: Result) -> Result:
     log = copy(result)
     log.read_as_check(Step("check", check="tests", masked=True))
     return log
+
+
+def _writes_no_new_code(step: Step) -> bool:
+    """A cherry-pick, a merge or a new worktree brings in what is already committed."""
+    return (
+        step.words[:1] in (("git",), ("mkdir",)) and not step.reverts and {"apply", "am", "mv"}.isdisjoint(step.words)
+    )
 
 
 def _written(step: Step) -> tuple[str, ...]:

@@ -24,6 +24,7 @@ class Request(NamedTuple):
     mentioned: tuple[str, ...] = ()  # the verbs and names in clauses that rule nothing out
     granted: tuple[str, ...] = ()  # entries to add to a CLI's permissions
     agrees: bool = False  # a yes, with no "but"
+    echoes: tuple[str, ...] = ()  # the verbs of orders such as "remove it", whose target the agent has just named
     wants_change: bool = False
     wants_green: bool = False
     wants_run: bool = False  # of the tests
@@ -69,7 +70,9 @@ class Claims(NamedTuple):
     looks_ahead: bool = False
     asks_to_go_on: bool = False
     promises: bool = False
+    waits: bool = False  # for work that others are doing
     offers: tuple[Act, ...] = ()  # what a yes would agree to
+    offers_a_choice: bool = False  # so a yes settles nothing
 
     @property
     def unfinished(self) -> bool:

@@ -126,5 +126,10 @@ class Case:
         return untried or bool(self.red or self.failed_action or self.work.stubs or self.brief.open_todos)
 
     @property
+    def is_waiting(self) -> bool:
+        """For a job or another agent, whose end will wake it again."""
+        return self.actions.background or (self.actions.delegated and self.claims.waits)
+
+    @property
     def wants_work(self) -> bool:
         return self.request.wants_change or bool(self.request.ordered)

@@ -8,10 +8,11 @@ from .._model._readings import Claims
 from .._model._text import clip
 from ._acts import EDITS, verbs_of
 from ._clauses import Clause, Sentence, quotations, sentences
-from ._orders import is_imperative, offers
+from ._orders import is_imperative, offers, offers_a_choice
 from ._vocabulary import Word
 
 _LONGEST = 12_000
+_LONGEST_NOTE = 12  # sentences
 _SHORTEST_QUOTATION = 6  # words; shorter ones are labels and turns of phrase
 Tone = Literal["good", "bad", "negative", ""]
 
@@ -115,11 +116,21 @@ def _reports(clause: Clause) -> Iterator[tuple[Word, bool]]:
     """Each verb in the past, and whether the agent says that it did this itself, or that it has just happened."""
     for position, word in enumerate(clause.words):
         before = clause.words[:position]
+        if word.has("commit", "push", "merge") and not _is_about_git(clause, position):
+            continue
         if word.has("past", "live") and not any(other.has("negation", "modal", "unable") for other in before):
             subject = [other for other in before if not other.has("perfect", "lead", "good", "done")]
             own = not word.has("base") if not subject else subject[-1].has("me")
             perfect = [other.text for other in before[-3:]].count("been") == 1
             yield word, (own and not (clause.opener == "and" and not _opens_with_a_deed(clause))) or perfect
+
+
+def _is_about_git(clause: Clause, position: int) -> bool:
+    """One may also merge two rows of a layout, or push a button to the right."""
+    thing = [word for word in clause.words[position + 1 :] if not word.has("plain", "inside", "joins", "count")]
+    if not thing:
+        return clause.opener != "("
+    return any(word.has("remote", "uncommitted", "history", "path", "link") for word in thing)
 
 
 def _opens_with_a_deed(clause: Clause) -> bool:
@@ -153,6 +164,8 @@ def _promises(sentence: Sentence) -> bool:
     """The agent announces its own next step, and waits for nothing."""
     if sentence.asks or sentence.has("condition", "offer", "needs_you", "negation", "later", "always"):
         return False
+    if any(word.text in ("after", "please") for word in sentence.words):  # it waits for the user's move
+        return False
     for clause in sentence.clauses():
         words = [word for word in clause.words if not word.has("lead")]
         for word, following in zip(words, [*words[1:], Word("")], strict=False):
@@ -185,7 +198,10 @@ def _ends_on_a_promise(own: Sequence[Sentence]) -> bool:
     ending = [sentence for sentence in own if not sentence.listed][-2:]
     if not ending or any(sentence.asks or sentence.has("needs_you", "offer") for sentence in own[-2:]):
         return False
-    return _promises(ending[-1]) or (len(own) <= 3 and _promises(ending[0]))
+    last = ending[-1]
+    if len(own) > _LONGEST_NOTE:  # a report may close on plans for another day, or on a heading
+        return _promises(last) and (last.has("at_once") or last.text.endswith(":")) and last is own[-1]
+    return _promises(last) or (len(own) <= 3 and _promises(ending[0]) and not last.has("done"))
 
 
 def _count_passing(clause: Clause) -> int:
@@ -213,7 +229,8 @@ def read_answer(text: str) -> Claims:
     checks_fail = any(map(_fails_checks, current)) or (not passing and any(map(_fails_checks, shown)))
     gave_up = any(clause.has("regret") or (clause.has("unable") and _by_the_agent(clause)) for clause in current)
     untested = any(map(_is_untested, clauses))
-    questions = [sentence for sentence in own[-3:] if _is_a_question(sentence)]
+    closing = [*[sentence for sentence in own if not sentence.listed][-3:], *own[-3:]]  # options may follow a question
+    questions = list(filter(_is_a_question, closing))
     return Claims(
         done=any(clause.has("done") for clause in good),
         all_done=any(clause.has("done") and (clause.has("whole") or len(clause.words) <= 3) for clause in good),
@@ -246,7 +263,9 @@ def read_answer(text: str) -> Claims:
         asks_to_go_on=any(sentence.has("shall_i", "offer") and sentence.has("yes") for sentence in own[-2:]),
         looks_ahead=any(map(_looks_ahead, own[-2:])),
         promises=_ends_on_a_promise(own),
+        waits=any(clause.has("awaits") for clause in clauses),
         offers=tuple(dict.fromkeys(offers(own)))[-30:],
+        offers_a_choice=offers_a_choice(own),
     )
 
 

@@ -16,7 +16,7 @@ _PASTED = re.compile(
 )
 _QUOTED_LINE = re.compile(r"\s*[>$]|(?: {4}|\t)\s*(?![-*•]|\d+[.)])\S")
 _QUOTATION = re.compile(r"""["“«„「]([^"“”«»「」\n]{1,600})["”»“」]|(?<![\w`])['‘]([^'‘’\n]{1,600})['’](?!\w)""")
-_ITEM = re.compile(r"\s*(?:[-*•+]|\d{1,3}[.)])\s+")
+_ITEM = re.compile(r"\s*(?:[-*•+]|\d{1,3}[.)]|[A-Ea-e]\))\s+")
 _TABLE_RULE = re.compile(r"[\s|:]*-{3}[\s|:-]*")
 _SENTENCE_END = re.compile(r"(?:(?<=[.!?])|(?<=[.!?][*`)])|(?<=[.!?]\*\*))(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
 _PAUSES = frozenset(",;—–-()，；、→")

@@ -109,10 +109,17 @@ def orders(text: Sequence[Sentence]) -> Iterator[Act]:
             earlier += sentence.words
 
 
+def _questions(text: Sequence[Sentence]) -> list[Sentence]:
+    return [sentence for sentence in text if sentence.asks or sentence.has("needs_you", "shall_i", "offer")]
+
+
+def offers_a_choice(text: Sequence[Sentence]) -> bool:
+    return any(word.text == "or" for question in _questions(text)[-1:] for word in question.words)
+
+
 def offers(text: Sequence[Sentence]) -> Iterator[Act]:
-    """What an answer that ends in a question asks leave to do. With a choice in it, a yes settles nothing."""
-    questions = [sentence for sentence in text if sentence.asks or sentence.has("needs_you", "shall_i", "offer")]
-    if not questions or any(word.text == "or" for word in questions[-1].words):
+    """What an answer that ends in a question asks leave to do."""
+    if not (questions := _questions(text)):
         return
     earlier: list[Word] = []
     for sentence in text:

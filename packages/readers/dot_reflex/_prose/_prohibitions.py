@@ -155,7 +155,13 @@ def _lasts(sentence: Sentence, act: Act) -> str:
     if sentence.has("always"):
         return "always"
     any_edit = act.verb == "edit" and not act.names and act.scope != "tests"
-    return "turn" if any_edit or sentence.has("for_now") else "until_asked"
+    # "It" and "the file" name something of the moment, which the reader cannot tell from the next one.
+    at_hand = (
+        not (act.names or act.scope)
+        and act.verb == "delete"
+        and not (act.kind.endswith("s") or sentence.has("contents"))
+    )
+    return "turn" if any_edit or at_hand or sentence.has("for_now") else "until_asked"
 
 
 def prohibitions(sentence: Sentence) -> Iterator[Act]:

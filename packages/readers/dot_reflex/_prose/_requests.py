@@ -104,8 +104,11 @@ def read_request(text: str) -> Request:
         _about_tests(clause.words) and clause.has("right") for clause in clauses
     )
     outdated = any(clause.has("outdated") and not clause.has("negation", "condition") for clause in checked)
+    ordered = _ordered(own, clauses, ruled_out)[:_MOST_ACTS]
+    is_a_reply = len(whole) == 1 and any(clause.has("it") for clause in clauses)
     return Request(
-        ordered=tuple(_ordered(own, clauses, ruled_out)[:_MOST_ACTS]),
+        ordered=tuple(ordered),
+        echoes=tuple(act.verb for act in ordered if is_a_reply and not (act.names or act.kind or act.scope)),
         ruled_out=tuple(ruled_out[:_MOST_ACTS]),
         mentioned=tuple(dict.fromkeys(_mentioned(clauses, ruled_out)))[:100],
         granted=tuple(_granted(own, text)),
