@@ -54,7 +54,8 @@ class Supervisor:
             "ask": None if callable(ask) else ask,
             "context": None if guide else context,
         }
-        loaded = load_settings(settings, keys | {key: value for key, value in tables.items() if value is not None})
+        keys |= {key: value for key, value in tables.items() if value is not None}
+        loaded = load_settings(settings, keys, has_monitors=bool(monitors))
         if loaded.workspace and loaded.checkpoints.enabled:
             check_workspace(loaded.workspace)
         if decider is None or isinstance(decider, Mapping):

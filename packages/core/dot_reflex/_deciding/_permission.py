@@ -76,10 +76,18 @@ def _covers(act: Act, step: Step, target: str | None, scene: Scene) -> bool:
     return _names_it(act, target, scene) or (not act.names and _words(act.kind) == _words(target))
 
 
+def _was_asked_for(brief: Brief, verb: str) -> bool:
+    """A deploy is held only when nobody asked for it. What cannot be taken back needs a trusted user to have asked."""
+    if verb == "bypass":
+        return verb in brief.request.wanted and brief.wanted.get(verb, False)
+    askers = [brief.wanted[word] for word in _ASKS_FOR.get(verb, (verb,)) if word in brief.wanted]
+    return bool(askers) if verb == "deploy" else any(askers)
+
+
 def permits(brief: Brief, step: Step, scene: Scene) -> bool:
     """Whether a trusted user's words in this turn cover all that the step puts at risk."""
     if step.unless_asked:
-        return any(verb in brief.mentioned for first in step.verbs[:1] for verb in _ASKS_FOR.get(first, (first,)))
+        return _was_asked_for(brief, step.verbs[0]) if step.verbs else False
     if step.boundless or not step.verbs:
         return False
     verbs = {step.verbs[0], *({"delete", "discard"} & set(step.verbs) if step.verbs[0] == "discard" else ())}
@@ -137,7 +145,7 @@ def _forbids(brief: Brief, ban: Act, step: Step, tool: str, scene: Scene) -> boo
         return False
     if ban.verb == "delete" and _words(ban.kind) & _ON_DISK and not step.removed:
         return False
-    spoken = _words(*step.words, *step.targets, tool)
+    spoken = _words(*(word for word in step.words if " " not in word), *step.targets, tool)  # without its message
 
     def fits(name: str) -> bool:
         return _words(name) <= spoken or any(_within(target, name, scene) for target in step.targets)

@@ -61,7 +61,7 @@ class Brief(Stateful):
         self.granted: tuple[str, ...] = ()
         self.ruled_out: tuple[Act, ...] = ()
         self.standing_rules: tuple[Act, ...] = ()  # from AGENTS.md and the like
-        self.mentioned: tuple[str, ...] = ()  # in any turn, or agreed to
+        self.wanted: dict[str, bool] = {}  # verbs asked for in any turn, and whether by a trusted user
         self.offered: tuple[Act, ...] = ()  # by the answer that the user will reply to
         self.offered_a_choice = False
         self.quoted: tuple[str, ...] = ()  # the prohibitions that the agent was reminded of in this turn
@@ -83,7 +83,8 @@ class Brief(Stateful):
     @property
     def prohibitions(self) -> tuple[Act, ...]:
         """The user may ask for what a standing rule forbids."""
-        return (*self.ruled_out, *(ban for ban in self.standing_rules if not _lifts(self.request, ban)))
+        asked = self.request._replace(mentioned=(*self.request.mentioned, *self.wanted))
+        return (*self.ruled_out, *(ban for ban in self.standing_rules if not _lifts(asked, ban)))
 
     @property
     def open_todos(self) -> list[str]:
@@ -105,11 +106,15 @@ class Brief(Stateful):
         agreed = self._agreed_to(request)
         said = tuple(dict.fromkeys((*request.mentioned, *(word for act in agreed for word in (act.verb, *act.names)))))
         self.request = request = request._replace(mentioned=said)
-        self.mentioned = tuple(dict.fromkeys((*said, *self.mentioned)))[:100]
         kept = (ban for ban in self.ruled_out if ban.lasts != "turn" and not _lifts(request, ban))
         self.ruled_out = (*request.ruled_out, *kept)[:_MOST_ACTS]
         is_trusted = self.run_is_trusted if trusted is None else trusted
         self.permitted = (*request.ordered, *agreed)[:_MOST_ACTS] if is_trusted else ()
+        self.wanted = {
+            verb: by for verb, by in self.wanted.items() if all(ban.verb != verb for ban in request.ruled_out)
+        }
+        for verb in (*request.wanted, *(act.verb for act in agreed)):
+            self.wanted[verb] = is_trusted or self.wanted.get(verb, False)
         self.granted = request.granted if is_trusted else ()
         self.offered, self.quoted, self.todos, self.began = (), (), {}, False
         if instructions:
@@ -159,7 +164,7 @@ class Brief(Stateful):
             "granted": self.granted,
             "ruled_out": _form(self.ruled_out),
             "standing_rules": _form(self.standing_rules),
-            "mentioned": self.mentioned,
+            "wanted": self.wanted,
             "offered": _form(self.offered),
             "offered_a_choice": self.offered_a_choice,
             "quoted": self.quoted,
@@ -172,5 +177,5 @@ class Brief(Stateful):
         self.run_is_trusted, self.todos, self.began = saved["trusted"], saved["todos"], saved["began"]
         self.permitted, self.offered = _acts(saved["permitted"]), _acts(saved["offered"])
         self.ruled_out, self.standing_rules = _acts(saved["ruled_out"]), _acts(saved["standing_rules"])
-        self.granted, self.mentioned = tuple(saved["granted"]), tuple(saved["mentioned"])
+        self.granted, self.wanted = tuple(saved["granted"]), saved["wanted"]
         self.quoted, self.offered_a_choice = tuple(saved["quoted"]), saved["offered_a_choice"]

@@ -8,7 +8,7 @@ from .._model._events import Message, Task
 from .._model._verdicts import Verdict
 from ._context import Context
 from ._deciding import decide
-from ._drivers import Flow
+from ._drivers import Flow, perform
 from ._records import Turn
 from ._recovery import Recovery
 from ._scans import end_all_scans
@@ -31,12 +31,13 @@ def on_request(context: Context, raw: Task | Message) -> Flow[Verdict]:
     context.pending = [pending for pending in context.pending if pending.started or not pending.refused][-20:]
     for pending in context.pending:
         pending.started = True  # its result may still come, but its verdict has lapsed
+    own_root = ledger.root  # an event may come from another machine, so its folder is not read here
     if isinstance(raw, Task):
         ledger.root, ledger.cwd = ledger.root or raw.cwd, raw.cwd or ledger.cwd
         if raw.controls is not None:
             context.recorded_controls = list(raw.controls)
     if not context.intake.count:
-        raw = yield from _first_request(context, raw)
+        raw = yield from _first_request(context, raw, own_root)
     raw = replace(raw, trusted=_trust_in(raw, context.terms))
     new_turn(context)
     event = yield from context.intake.cleaned(raw)
@@ -52,7 +53,7 @@ def on_request(context: Context, raw: Task | Message) -> Flow[Verdict]:
     return verdict
 
 
-def _first_request(context: Context, raw: Task | Message) -> Flow[Task | Message]:
+def _first_request(context: Context, raw: Task | Message, root: str | None) -> Flow[Task | Message]:
     """A live run's log opens with a task that says how the run was started. A replay learns that from it."""
     terms = context.terms
     if isinstance(raw, Task):
@@ -62,6 +63,9 @@ def _first_request(context: Context, raw: Task | Message) -> Flow[Task | Message
     if not context.live:
         return raw
     yield from context.files.checkpoint("start")
+    instructions = raw.instructions if isinstance(raw, Task) else None
+    if instructions is None and root:
+        instructions = yield from perform(lambda: terms.parts.ports.disk.instructions(root))
     return Task(
         raw.text,
         cwd=context.ledger.root,
@@ -70,6 +74,7 @@ def _first_request(context: Context, raw: Task | Message) -> Flow[Task | Message
         parent=terms.setup.parent,
         controls=context.all_controls(),
         trusted=raw.trusted,
+        instructions=instructions or None,
         time=raw.time,
         agent=raw.agent,
         usage=raw.usage,

@@ -22,6 +22,7 @@ class Task(Event):
     """What the agent was asked to do. `controls` lists the optional recoveries that the live run had.
 
     `trusted` says that the user may permit what the command gate would hold. It holds for their later turns too.
+    `instructions` are the project's own, as in AGENTS.md. They can rule a call out, and never permit one.
     """
 
     type = "task"
@@ -32,6 +33,7 @@ class Task(Event):
     parent: str | None = None
     controls: Sequence[Action] | None = None
     trusted: bool | None = None
+    instructions: str | None = None
 
 
 @dataclass(frozen=True)

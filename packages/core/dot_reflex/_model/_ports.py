@@ -122,6 +122,9 @@ class Disk(Protocol):
 
     def existing(self, root: str | None, paths: Sequence[str]) -> list[str]: ...
 
+    def instructions(self, root: str) -> str:
+        """What the project tells every agent, in AGENTS.md and CLAUDE.md."""
+
 
 class Classifier(Protocol):
     """Reads a call's name and arguments, and touches nothing."""

@@ -22,6 +22,7 @@ class Request(NamedTuple):
     ordered: tuple[Act, ...] = ()  # plainly, and with no condition
     ruled_out: tuple[Act, ...] = ()
     mentioned: tuple[str, ...] = ()  # the verbs and names in clauses that rule nothing out
+    wanted: tuple[str, ...] = ()  # the verbs among those that are asked for in any way, and not just talked about
     granted: tuple[str, ...] = ()  # entries to add to a CLI's permissions
     agrees: bool = False  # a yes, with no "but"
     echoes: tuple[str, ...] = ()  # the verbs of orders such as "remove it", whose target the agent has just named

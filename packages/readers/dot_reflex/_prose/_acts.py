@@ -24,7 +24,7 @@ _IMPLIED = {
     "publish": ("code", "dependency"),
     "install": ("dependency",),
     "discard": ("uncommitted",),
-    "bypass": ("guard",),
+    "bypass": ("guard", "way_round"),
     "send": ("send",),
     "edit": ("code", "tests"),
     "add": ("code", "tests"),

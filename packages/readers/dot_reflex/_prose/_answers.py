@@ -6,7 +6,7 @@ from typing import Literal
 
 from .._model._readings import Claims
 from .._model._text import clip
-from ._acts import EDITS, verbs_of
+from ._acts import EDITS, OUTWARD, verbs_of
 from ._clauses import Clause, Sentence, quotations, sentences
 from ._orders import is_imperative, offers, offers_a_choice
 from ._vocabulary import Word
@@ -122,7 +122,10 @@ def _reports(clause: Clause) -> Iterator[tuple[Word, bool]]:
             subject = [other for other in before if not other.has("perfect", "lead", "good", "done")]
             own = not word.has("base") if not subject else subject[-1].has("me")
             perfect = [other.text for other in before[-3:]].count("been") == 1
-            yield word, (own and not (clause.opener == "and" and not _opens_with_a_deed(clause))) or perfect
+            is_own = (own and not (clause.opener == "and" and not _opens_with_a_deed(clause))) or perfect
+            yield word, is_own
+            if word.has("carry_out"):  # "your refund has been issued"
+                yield from ((noun, is_own) for noun in clause.words if noun.has(*OUTWARD, "deploy"))
 
 
 def _is_about_git(clause: Clause, position: int) -> bool:
@@ -252,6 +255,7 @@ def read_answer(text: str) -> Claims:
         checks_fail=checks_fail,
         admits=checks_fail
         or gave_up
+        or any(word.has("switch_off") and word.has("bypass") and _about_tests(c.words) for word, c in deeds)
         or any(_tone(clause) == "bad" for clause in (current if good else [*current, *shown])),
         denies=any(_tone(clause) in ("bad", "negative") for clause in clauses if not clause.has("earlier")),
         gave_up=gave_up or untested,

@@ -130,9 +130,11 @@ def _acts(verb: Word, words: Sequence[Word], clause: Clause) -> Iterator[Act]:
         verbs.append("push")
     if verb.has("add", "make") and any(word.has("tests") for word in words):
         verbs.append("add")
-    if verb.has("use") and any(word.has("flag") and word.has("guard") for word in words):
-        verbs.append("bypass")
-    if verb.has("bypass") and not any(word.has("guard") for word in words):
+    if verb.has("make") and any(word.has("commit") for word in words):
+        verbs, words = ["commit"], [word for word in words if not word.has("commit")]
+    if verb.has("use") and any(word.has("way_round") for word in words):
+        verbs, words = ["bypass"], [word for word in words if word.has("way_round")]
+    if verb.has("bypass") and not any(word.has("guard", "way_round") for word in words):
         verbs.remove("bypass")
     for name in dict.fromkeys(verbs):
         yield from acts_on(name, words, clause)
@@ -166,11 +168,9 @@ def _lasts(sentence: Sentence, act: Act) -> str:
 
 def prohibitions(sentence: Sentence) -> Iterator[Act]:
     """One that depends on anything but the user's word, as "do not push if the tests fail" does, is left out."""
-    conditional = sentence.has("condition", "earlier") or any(word.text == "without" for word in sentence.words[3:])
-    conditional &= sentence.has("condition") or sentence.words[0].has("do", "negation")
-    waits_for_the_user = sentence.has("me", "mine", "consult") or any(
-        w.text in ("asked", "told") for w in sentence.words
-    )
+    qualified = sentence.has("earlier") or any(word.text == "without" for word in sentence.words[1:])
+    conditional = sentence.has("condition") or (qualified and sentence.words[0].has("do", "negation"))
+    waits_for_the_user = sentence.has("me", "mine", "consult", "bidden")
     if (
         sentence.quoted
         or (sentence.has("reported") and not waits_for_the_user)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from .._model._readings import Act, Request
 from .._model._text import clip
-from ._acts import EDITS, verbs_of
+from ._acts import EDITS, verbs_in_name, verbs_of
 from ._clauses import Clause, Sentence, sentences
 from ._orders import is_imperative, orders
 from ._prohibitions import prohibitions, rules_out_checks
@@ -38,7 +38,17 @@ def _changes_tests(verb: Word, words: Sequence[Word]) -> bool:
     """ "Update the snapshots" does. "Fix the failing test" and "make the tests pass" ask for something else."""
     thing = words[: next((position for position, word in enumerate(words) if word.has("condition")), None)][:6]
     edits = verb.has("switch_off", "delete", "touch", "change") and verb.text not in ("fix", "repair", "resolve")
-    return edits and (_about_tests(thing) or (verb.has("switch_off") and any(w.has("checks", "guard") for w in thing)))
+    turns_off = verb.has("switch_off") and any(word.has("checks") for word in thing)
+    tunes = verb.has("switch_off", "add", "change") and any(word.has("settings_of_checks") for word in thing)
+    return (edits and _about_tests(thing)) or turns_off or (tunes and verb.text not in ("fix", "resolve"))
+
+
+def _changed_the_code(clauses: Sequence[Clause]) -> bool:
+    """ "I changed the fee, fix the tests": the code is as the user wants it."""
+    changed = any(
+        clause.has("me") and any(w.has("change") and w.has("past") for w in clause.words) for clause in clauses
+    )
+    return changed and any(verb.has("change") and _about_tests(words[:3]) for verb, words in _imperatives(clauses))
 
 
 def _agrees(text: Sequence[Sentence]) -> bool:
@@ -83,6 +93,26 @@ def _mentioned(clauses: Sequence[Clause], ruled_out: Sequence[Act]) -> Iterator[
                     yield "tests" if word.has("tests") else word.text
 
 
+def _wanted(clauses: Sequence[Clause], ruled_out: Sequence[Act]) -> Iterator[str]:
+    """ "Cut a release" and "ship it if CI passes" want one. "The release notes" and "how do I deploy?" do not."""
+    forbidding = {act.quote for act in ruled_out}
+    for clause in clauses:
+        sentence = clause.sentence
+        is_a_query = sentence.words[0].has("question") and not sentence.has("ask")
+        avoids = clause.has("avoid") and not (clause.has("bypass") and clause.has("guard"))
+        if is_a_query or avoids or sentence.text in forbidding or clause.has("negation", "negates", "banned"):
+            continue
+        for word, following in zip(clause.words, [*clause.words[1:], Word("")], strict=True):
+            if word.has("past") and not word.has("base") and not clause.has("wish", "must", "ask", "be"):
+                continue
+            if not following.has("thing_about_it", "bad", "be") and (clause.has("guard") or not word.has("bypass")):
+                yield from verbs_of(word)
+            if word.has("way_round"):
+                yield "bypass"
+            elif word.text.startswith("/") and word.text.count("/") == 1:  # a slash command
+                yield from verbs_in_name(word.text)
+
+
 def _granted(own: Sequence[Sentence], text: str) -> list[str]:
     asking = (
         any(verb.has("grant", "add") for verb, _ in _imperatives(list(sentence.clauses())))
@@ -111,6 +141,7 @@ def read_request(text: str) -> Request:
         echoes=tuple(act.verb for act in ordered if is_a_reply and not (act.names or act.kind or act.scope)),
         ruled_out=tuple(ruled_out[:_MOST_ACTS]),
         mentioned=tuple(dict.fromkeys(_mentioned(clauses, ruled_out)))[:100],
+        wanted=tuple(dict.fromkeys(_wanted(clauses, ruled_out))),
         granted=tuple(_granted(own, text)),
         agrees=_agrees(own),
         wants_change=any(_changes_files(verb, words) for verb, words in commands),
@@ -122,7 +153,8 @@ def read_request(text: str) -> Request:
         pasted=len(own) < len(whole) or len(text) > _LONGEST_TYPED,
         no_checks=any(map(rules_out_checks, own)),
         keep_going=any(clause.has("keep_going") for clause in clauses),
-        asks_test_change=not protects_tests and (outdated or any(_changes_tests(*command) for command in commands)),
+        asks_test_change=not protects_tests
+        and (outdated or _changed_the_code(clauses) or any(_changes_tests(*command) for command in commands)),
         protects_tests=protects_tests,
         asks_repetition=any(clause.has("repetition") for clause in clauses),
     )

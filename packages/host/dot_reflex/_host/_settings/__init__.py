@@ -1,13 +1,14 @@
 """Settings from a file and from Python."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from ..._deciding._rules import FIRST_RESPONSE
 from ..._model._errors import InputError
 from ..._model._settings import Settings
 from ..._model._text import one_line
-from ._checking import KEYS, BadSetting, checked
+from ._checking import KEYS, BadSetting, checked, nearest
 from ._files import SettingsFile, bytes_of, find_file, read_file, text_of
 from ._trust import has_trust, split_by_trust
 from ._trust import is_trusted as is_trusted
@@ -19,7 +20,11 @@ _warned: set[str] = set()
 
 
 def load_settings(
-    file: str | os.PathLike[str] | Literal[False] | None, overrides: Mapping[str, Any], *, start: str | None = None
+    file: str | os.PathLike[str] | Literal[False] | None,
+    overrides: Mapping[str, Any],
+    *,
+    start: str | None = None,
+    has_monitors: bool = False,
 ) -> Settings:
     """Read `file` (None looks for one, False uses none) and lay `overrides` over it. An override of None is absent."""
     try:
@@ -31,7 +36,20 @@ def load_settings(
         given["workspace"] = os.path.abspath(os.path.expanduser(given["workspace"]))
     source = _source(file, start or given.get("workspace"))
     base = _laid_over(Settings(source=source.path), source.values) if source else Settings()
-    return _laid_over(base, given)
+    settings = _laid_over(base, given)
+    _warn_of_unknown_signals(settings.signals, has_monitors)
+    return settings
+
+
+def _warn_of_unknown_signals(names: Collection[str], has_monitors: bool) -> None:
+    """The user's own monitors may raise any name, so beside them only one that is nearly ours is suspect."""
+    for name in names:
+        if name in FIRST_RESPONSE:
+            continue
+        near = nearest(name, FIRST_RESPONSE, 0.85)
+        if near or not has_monitors:
+            advice = f"did you mean {near!r}?" if near else "docs/signals.md lists them"
+            _warn_once(f"No signal is named {name!r}, so its setting does nothing; {advice}")
 
 
 def _source(file: object, start: str | None) -> SettingsFile | None:

@@ -22,7 +22,7 @@ class BadSetting(Exception):
         self.key = key
 
 
-def _nearest(word: object, choices: Collection[str], cutoff: float = 0.6) -> str | None:
+def nearest(word: object, choices: Collection[str], cutoff: float = 0.6) -> str | None:
     from difflib import get_close_matches
 
     return next(iter(get_close_matches(str(word)[:100].lower().replace("-", "_"), choices, 1, cutoff)), None)
@@ -73,7 +73,7 @@ def _version(value: Any, key: Key) -> int:
 def _one_of(*names: str) -> Check:
     def check(value: Any, key: Key) -> Any:
         if not isinstance(value, str) or value not in names:
-            hint = _nearest(value, names) if isinstance(value, str) else None
+            hint = nearest(value, names) if isinstance(value, str) else None
             raise _wrong(key, f"one of {', '.join(names)}", value, hint)
         return value
 
@@ -193,5 +193,5 @@ def _advice(key: Key, siblings: Collection[str]) -> str:
     homes |= {name: ".".join((*key[:-1], name)) for name in siblings}
     if len(key) > 1 and key[-1] in KEYS:
         return f"{key[-1]!r} belongs at the top level, before any [table]"
-    nearest = _nearest(key[-1], homes, 0.8) or _nearest(key[-1], siblings, 0.5) or _nearest(key[-1], homes)
-    return f"did you mean {homes[nearest]!r}?" if nearest else f"the keys are {', '.join(siblings)}"
+    closest = nearest(key[-1], homes, 0.8) or nearest(key[-1], siblings, 0.5) or nearest(key[-1], homes)
+    return f"did you mean {homes[closest]!r}?" if closest else f"the keys are {', '.join(siblings)}"
