@@ -21,6 +21,7 @@ CASES = [
 def test_case(path, case, decider):
     events = read_log(str(path)).events
     actions = [verdict.action for _, verdict in replay(events, Supervisor(settings=False, decider=decider))]
-    assert set(actions[: case["from"]]) <= {"continue", "stop_successfully"}
+    if case.get("quiet_before", path.parent.name == "cases"):
+        assert set(actions[: case["from"]]) == {"continue"}
     first = next((action for action in actions[case["from"] :] if action != "continue"), "continue")
     assert first in case["any_of"], case.get("why")

@@ -48,6 +48,8 @@ def phrase_after(clauses: Sequence[Clause], index: int, position: int) -> list[W
     for word in clauses[index].words[position + 1 :]:
         if word.has(*_ENDS_AN_OBJECT) and not word.has("plain"):
             return words
+        if word.has("keep") and words and words[-1].has("joins"):
+            return words[:-1]
         words.append(word)
     for clause in clauses[index + 1 :]:
         if clause.opener not in (",", "and") or not _is_an_item(clause.words):

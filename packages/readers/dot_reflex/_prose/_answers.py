@@ -149,7 +149,7 @@ def _hands_over(clause: Clause) -> bool:
         if word.has("try_it") and not word.has("past") and (addressed or words[0].text == "to"):
             return True
     texts = [word.text for word in words]
-    reports_back = "let me know if" in " ".join(texts) and not clause.has("you")
+    reports_back = ("let me know", "if") in pairwise(texts) and not clause.has("you")
     reports_back &= not any(word.has("wish") for word in clause.sentence.words)
     return ("should" in texts and not clause.sentence.asks) or reports_back
 
