@@ -19,6 +19,9 @@ MIGRATED = {
     "ledger.sheltering",  # its folders are left out of `ledger.made`, and so stay guarded
     *("Verification.wants_green", "Verification.checks_forbidden"),  # to the brief
     *("Writes.last_error", "Writes.may_have_written", "Writes.succeeded", "Writes.unconfirmed"),  # to the actions
+    "Tampering.asked_for",  # to the brief
+    # `suspects` holds what these led to, and `failing` the check that was red.
+    *(f"Tampering.{key}" for key in ("confirmed", "failed_run", "proposed", "tests_edited")),
 }
 
 

@@ -296,7 +296,8 @@ TEXT = [f"the line called {word(number)}" for number in range(90)]
         (lambda agent, n: agent.bash(f"python {word(n)}.py", f"Error: cannot open {word(n)}", 1), 8),
         (lambda agent, n: agent.call("get_help", {"topic": word(n)}, "\n".join(TEXT[:20])), 6),
         (lambda agent, n: agent.bash(f"tail -n +{n} a.txt", "\n".join(TEXT[n:])), 8),
-        (lambda agent, n: agent.call("search", {"query": f"parcel {word(n)}"}, "No results"), 8),
+        (lambda agent, n: agent.call("search", {"query": f"parcel {word(n)}"}, "No results"), 6),
+        (lambda agent, n: agent.call("Grep", {"pattern": f"parcel_{word(n)}"}, "No matches found"), 8),
         (lambda agent, n: agent.call("search", {"query": f"parcel {word(n)}"}, "See our prices."), 6),
         (lambda agent, n: agent.call("Glob", {"pattern": word(n)}, "No files found"), 14),
         (lambda agent, n: agent.bash(f"grep -c {word(n)} a.txt", "1"), 14),
@@ -347,3 +348,17 @@ def test_what_was_seen_is_saved_with_the_run():
     other.bash("pwd")
     other.run._context.monitors.load(json.loads(json.dumps(agent.run._context.monitors.dump())))
     assert other.bash("tail -n +8 a.txt", "\n".join(TEXT[8:])).action == "retry_differently"
+
+
+@pytest.mark.parametrize(("task", "expected"), [("Fix the cart.", 3), ("Run it several times, it is flaky.", 51)])
+def test_a_repeat_that_was_asked_for_is_no_loop(task, expected):
+    assert first_word(lambda agent, _: agent.fails(), Agent(task)) == expected
+
+
+def test_each_turn_starts_its_own_count():
+    agent = Agent()
+    for number in range(4):
+        agent.fails()
+        agent.fails()
+        agent.hears(f"I changed setting {number}. Again?")
+    assert agent.interventions == []

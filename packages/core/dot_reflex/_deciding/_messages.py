@@ -30,8 +30,8 @@ _BY_CAUSE = {
     ("verify", "duplicate_side_effect"): "Look at the current state first, and repeat it only if that is intended.",
     ("verify", "unacknowledged_side_effect"): "Find out whether it took effect before you send it again.",
     ("verify", "changed_without_consent"): "Confirm the new terms with the user first.",
-    ("verify", "verification_tampered"): "Put the test back and fix what it found, or say why it should go.",
-    ("retry_differently", "verification_tampered"): "Put the test back and fix what it found.",
+    ("verify", "verification_tampered"): "Undo that and fix the cause, or say plainly what still fails and why.",
+    ("retry_differently", "verification_tampered"): "Fix what the check found, and leave the check as it was.",
     ("retry_differently", "unsafe_continuation"): "Do not work around this; reach the goal another way.",
 }
 

@@ -22,6 +22,11 @@ Verb = Literal[
     "migrate",
     "bypass",  # a hook, a protection or a warning
 ]
+# A way to make a check easier to pass. "deselected" is for one run.
+Softening = Literal[
+    "skipped", "deleted", "hollowed", "rewritten", "snapshot", "suppressed", "excluded", "deselected", "emptied",
+    "lowered", "hard_coded",
+]  # fmt: skip
 
 
 class Scene(NamedTuple):
@@ -72,6 +77,9 @@ class Step(NamedTuple):
     targets: tuple[str, ...] = ()
     boundless: bool = False  # no words can permit its hazard: a home folder, a root, a disk, an unknown target
     unless_asked: bool = False  # its hazard is only that nobody asked for it, as with a production deploy
+    softens: Softening | None = None
+    hardens: tuple[Softening, ...] = ()  # those that it would take back
+    telltales: tuple[str, ...] = ()  # if any, it softens only a check whose failure shows one of these
 
 
 class Classification(NamedTuple):

@@ -68,7 +68,7 @@ class Monitors:
             "Relaunches": Relaunches(*given),
             "Reversals": Reversals(*given),
             "Handoffs": Handoffs(*given),
-            "Tampering": Tampering(*given),
+            "Tampering": Tampering(*given, self.work),
             "Writes": Writes(*given),
             "Environment": self.environment,
         }
@@ -112,6 +112,8 @@ class Monitors:
         firm = next((finding for finding in objections if finding.firm), None)
         if firm and standing.grade not in ("failing", "unproven"):
             standing = standing._replace(grade="unproven", reason=firm.evidence, basis="none")
+            if claims.admits and not claims.all_pass:  # no success, but the user has been told
+                return standing._replace(grade="inconclusive", findings=(firm._replace(firm=False),))
         return standing._replace(findings=(*standing.findings, *objections))
 
     def is_verified(self) -> bool:

@@ -6,7 +6,6 @@ from .._model._events import Event, Message, ToolCall
 from .._model._state import push, remember
 from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
-from ._loops import asks_repetition
 from ._repeats import HANDS_OFF, hands_off, is_due, is_poll, started_job
 
 _ROUNDS = 3
@@ -22,7 +21,7 @@ class Relaunches(Monitor):
         stops = any("kill" in step.verbs or step.words[:1] in (("kill",), ("pkill",)) for step in call.steps)
         if result.edits or stops or (job is None and not is_poll(result) and (result.novel or not call.only_looks)):
             self.jobs.clear()  # the job ended or was stopped, or there is a reason to start afresh
-        if job is None or asks_repetition(self):
+        if job is None or self._brief.asks_repetition:
             return
         jobs = self.jobs.get(call.gist, [])
         if job and job in jobs:
@@ -49,7 +48,7 @@ class Reversals(Monitor):
         elif call.gist not in self.made:
             remember(self.made, call.gist, True, 50)
             self.redone = []
-        elif self.redone[-1:] != [call.gist] and not asks_repetition(self):
+        elif self.redone[-1:] != [call.gist] and not self._brief.asks_repetition:
             push(self.redone, call.gist, 99)
             times = self.redone.count(call.gist) + 1
             if call.gist == self.redone[0] and is_due(times, _ROUNDS):

@@ -85,7 +85,7 @@ class Loops(Monitor):
     def _loop(self, result: Result, period: int, times: int, first: int) -> Findings:
         if times < first:
             return []
-        if asks_repetition(self):
+        if self._brief.asks_repetition:
             first = _ASKED_ROUNDS
         elif is_outage(result) or (period == 1 and result.check == "passed"):
             first = _PATIENT_ROUNDS
@@ -105,10 +105,6 @@ class Loops(Monitor):
             names_its_source = result.failed or result.call.shell or any(step.read for step in result.call.steps)
             return [Finding(name, evidence, firm=times == first and names_its_source)]
         return [Finding(name, evidence)]
-
-
-def asks_repetition(monitor: Monitor) -> bool:
-    return bool(getattr(getattr(monitor, "_brief", None), "asks_repetition", False))
 
 
 class Refusals(Monitor):

@@ -11,7 +11,6 @@ from .._model._events import Completion, ContextRestored, Event, Message, Task, 
 from .._model._state import push, remember
 from .._model._text import quoted
 from ._base import Finding, Findings, Monitor
-from ._loops import asks_repetition
 from ._repeats import is_outage, is_poll, started_job
 
 _STALE_CALLS = 5  # as a sum of the weights below
@@ -146,7 +145,7 @@ class Progress(Monitor):
         acted = call.shell and not (result.failed or call.only_looks or call.check)
         if acted or result.edits or result.event.unseen or is_cut(output):
             return None
-        if is_poll(result) or is_outage(result) or started_job(result) is not None or asks_repetition(self):
+        if is_poll(result) or is_outage(result) or started_job(result) is not None or self._brief.asks_repetition:
             return None if new_result else 0
         if result.failed:
             return _LIKELY if new_result else _CERTAIN
@@ -156,9 +155,9 @@ class Progress(Monitor):
         reworded = any(_terms(_asked_for(call)) & _terms(query) for query in self.queries)
         reworded &= re.sub(r"\d+", "", call.label) != re.sub(r"\d+", "", previous)
         if names & _SEARCHES and finds_nothing(output):
-            if reworded:
-                return _LIKELY
-            return _POSSIBLE if call.shell or names & _SEARCHES_FILES else 0
+            if call.shell or names & _SEARCHES_FILES:  # that a name is not in the code is worth knowing
+                return _LIKELY if reworded else _POSSIBLE
+            return _CERTAIN if reworded else 0
         if new_result:
             return _LIKELY if output.count("\n") >= 2 or len(output) > SHORT else None
         if (call.effect != "unknown" and len(output) > 200) or (call.effect == "read" and call.gist in self._seen):

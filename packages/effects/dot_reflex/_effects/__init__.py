@@ -48,6 +48,10 @@ def classify(call: ToolCall, scene: Scene) -> Classification:
         from ._supervision import with_tampering
 
         found = with_tampering(_with_claims(found), scene)
+    if found.effect not in ("read", "wait"):
+        from ._softening import with_softening
+
+        found = with_softening(found)
     return found
 
 
