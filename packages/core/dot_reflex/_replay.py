@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ._flow._context import Context
-from ._flow._drivers import drive
 from ._flow._routing import observe
 from ._flow._terms import Parts, Setup, Terms
 from ._model._events import Event
@@ -19,7 +18,7 @@ from ._wiring import PORTS
 def _steps(events: Iterable[Event], parts: Parts) -> Iterator[tuple[Event, Verdict, list[Record]]]:
     context = Context("replay", Terms(parts._replace(store=None, ask=None, guide=None), Setup(), parts.settings))
     for event in events:
-        verdict = drive(observe(context, event))
+        verdict = parts.ports.drive(observe(context, event))
         records, context.journal.waiting = context.journal.waiting, []
         yield event, verdict, records
 

@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from ._flow._context import Context
-from ._flow._drivers import Flow, adrive, drive, perform
+from ._flow._drivers import Flow, perform
 from ._flow._run import Run
 from ._flow._terms import Parts, Setup, Terms
+from ._host._driving import adrive, drive
 from ._host._factories import from_factory
 from ._host._settings import load_settings
 from ._model._errors import InputError

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from ._host._disk import LocalDisk
+from ._host._driving import adrive, drive
 from ._model._events import CheckResult, ToolCall
 from ._model._ports import Ports, Redactor, Telemetry, Workspace
 from ._model._readings import Act, Claims, Report, Request
@@ -117,5 +118,14 @@ def _ask_at_terminal(question: Question, seconds: float) -> bool:
 
 
 PORTS = Ports(
-    _Effects(), _Readers(), _run_checks, LocalDisk(), _open_workspace, _redactor, _telemetry, _ask_at_terminal
+    _Effects(),
+    _Readers(),
+    _run_checks,
+    LocalDisk(),
+    _open_workspace,
+    _redactor,
+    _telemetry,
+    _ask_at_terminal,
+    drive,
+    adrive,
 )

@@ -88,7 +88,7 @@ class ChatDecider:
         """An async function runs on the caller's loop, where its client belongs, and a sync one in a thread."""
         from asyncio import wrap_future
 
-        from .._flow._drivers import in_thread
+        from .._host._driving import in_thread
 
         messages, started = _messages_for(trajectory), time.perf_counter()
         try:

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from .._flow._drivers import in_thread
+from .._host._driving import in_thread
 from .._model._errors import ReflexError
 from .._model._text import clip, one_line
 from .._redaction._redactor import Redactor

@@ -13,7 +13,7 @@ from .._model._events import Event, Task
 from .._model._readings import Claims
 from .._model._verdicts import Outcome, Question, Verdict
 from ._context import Context
-from ._drivers import Flow, adrive, compute, drive
+from ._drivers import Flow, compute
 from ._routing import observe
 
 if TYPE_CHECKING:
@@ -153,9 +153,10 @@ class Run:
         if self._waits_on_caller():
             raise InputError(_BUSY)
         with self._lock:
-            return drive(self._holding(flow))
+            result: _T = self._context.parts.ports.drive(self._holding(flow))
+            return result
 
-    async def _adrive(self, flow: Flow[Verdict]) -> Verdict:
+    async def _adrive(self, flow: Flow[_T]) -> _T:
         import asyncio
 
         if self._holder and self._holder[1] is _CALLED_FROM.get():
@@ -167,6 +168,7 @@ class Run:
             while not self._lock.acquire(blocking=False):
                 await asyncio.sleep(0.002)
             try:
-                return await adrive(self._holding(flow))
+                result: _T = await self._context.parts.ports.adrive(self._holding(flow))
+                return result
             finally:
                 self._lock.release()

@@ -3,7 +3,7 @@
 A method that may block is only ever called through the flow's drivers, which keep it off an event loop.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ._events import CheckResult, ToolCall
@@ -195,3 +195,5 @@ class Ports(NamedTuple):
     redactor: Callable[[Sequence[str], str], Redactor]  # given the user's patterns and the run's salt
     telemetry: Callable[[str], Telemetry | None]  # given the run
     ask_at_terminal: Callable[[Question, float], bool]  # given the seconds to wait
+    drive: Callable[[Any], Any]  # carries out a flow, and gives its result
+    adrive: Callable[[Any], Awaitable[Any]]

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 
-from .._flow._drivers import in_thread
+from .._host._driving import in_thread
 
 
 class StoreHealth:

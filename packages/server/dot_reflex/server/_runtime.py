@@ -8,7 +8,8 @@ from concurrent.futures import Future
 from importlib import import_module
 from typing import Any, Literal
 
-from .._flow._drivers import Flow, Work, adrive, drive
+from .._flow._drivers import Flow, Work
+from .._host._driving import adrive, drive
 from .._model._contracts import check_trajectory
 from .._model._errors import InputError, ReflexError
 from ..client import _prompt, _replies

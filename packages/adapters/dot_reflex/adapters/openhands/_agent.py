@@ -13,7 +13,8 @@ from openhands.sdk import Agent, AgentBase, LocalConversation
 from openhands.sdk.conversation import ConversationCallbackType, ConversationTokenCallbackType
 from pydantic import PrivateAttr
 
-from ..._flow._drivers import Flow, adrive, drive
+from ..._flow._drivers import Flow
+from ..._host._driving import adrive, drive
 from .._shared.relays import Relays
 from . import _private
 from ._delegation import CALLER, Caller

@@ -14,7 +14,8 @@ from openhands.sdk.conversation import ConversationCallbackType
 from openhands.sdk.event import ActionEvent
 from openhands.sdk.subagent import registry
 
-from ..._flow._drivers import Flow, Work, adrive, drive
+from ..._flow._drivers import Flow, Work
+from ..._host._driving import adrive, drive
 from .._shared.framework import require_attributes
 from ._delegation import AdoptingFactory
 

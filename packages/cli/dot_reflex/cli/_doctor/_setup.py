@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
-from ..._flow._drivers import drive, users
+from ..._flow._drivers import users
 from ..._hooks._installing._command import words_of
 from ..._hooks._settings import find_settings
+from ..._host._driving import drive
 from ..._host._settings import load_settings
 from ..._model._contracts import check_decision
 from ..._model._errors import InputError, ReflexError
