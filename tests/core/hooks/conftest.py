@@ -91,7 +91,7 @@ class Agent:
 
     def fails(self, what="cat prices.csv"):
         assert self.before(what) == {}
-        return self.send("PostToolUseFailure", **self.call, error="Exit code 1\nError: it is locked")
+        return self.send("PostToolUseFailure", **self.call, error="Exit code 1\nError: it is not a text file")
 
     def edit(self):
         return self.passes(("Write", {"file_path": str(self.project / "total.py"), "content": "TOTAL = 42\n"}))

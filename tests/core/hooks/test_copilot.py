@@ -40,7 +40,7 @@ def test_ordinary_work_is_read_and_hears_nothing(copilot):
 
 
 def test_a_loop_is_seen_though_each_shell_has_a_new_number(copilot):
-    replies = [shell(copilot, "cat prices.csv", "It is locked", 1, number) for number in range(3)]
+    replies = [shell(copilot, "cat prices.csv", "It is not a text file", 1, number) for number in range(3)]
     assert "3 times" in replies[-1]["additionalContext"]
 
 

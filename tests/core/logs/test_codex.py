@@ -124,3 +124,18 @@ def test_a_job_whose_end_no_script_printed_ends_when_the_agent_moves_on(tmp_path
         codex_row("event_msg", "agent_message", message="Done."),
     ]
     assert outline(read(tmp_path, rows))[-2:] == [("result", "..\n2 passed", None, None), ("answer", "Done.")]
+
+
+@pytest.mark.parametrize("code", [1, 1.0, "1"])
+def test_an_exit_code_that_an_export_respelt_is_still_a_failure(tmp_path, code):
+    item = {"type": "CommandExecution", "id": "a", "command": ["pytest"], "exit_code": code}
+    rows = [START, codex_row("event_msg", "item_completed", item=item)]
+    assert read(tmp_path, rows).events[-1].exit_code == 1
+
+
+@pytest.mark.parametrize("kinds", [["web_search_call"], ["web_search_end"], ["web_search_end", "web_search_call"]])
+def test_a_providers_web_search_is_noted_once_and_is_no_call(tmp_path, kinds):
+    rows = [codex_row("response_item", kind, action={"url": "https://example.org/a"}) for kind in kinds]
+    assert outline(read(tmp_path, [START, *rows]))[1:] == [
+        ("harness", "The provider searched the web: https://example.org/a")
+    ]

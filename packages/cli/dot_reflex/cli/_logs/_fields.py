@@ -1,6 +1,7 @@
 """Reading the fields of another program's log. Absent is fine; the wrong shape is an error that names the field."""
 
 import json
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from math import isfinite
@@ -56,7 +57,11 @@ def number(value: Any) -> float | None:
 
 
 def integer(value: Any) -> int | None:
-    return value if type(value) is int and number(value) is not None else None
+    """An export may have written it as 1.0 or as "1". Losing an exit code that way would turn a failure into a pass."""
+    if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,15}", value):
+        return int(value)
+    found = number(value)
+    return int(found) if found is not None and found == int(found) else None
 
 
 def seconds(value: Any) -> float | None:

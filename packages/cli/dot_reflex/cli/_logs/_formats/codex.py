@@ -95,6 +95,7 @@ class _Reader:
             "CommandExecution": self._command_ended,
             "FileChange": self._patch_ended,
             "McpToolCall": self._mcp_call_ended,
+            "web_search_end" if "web_search_end" in kinds else "web_search_call": self._searched,
             "patch_apply_end": self._patch_applied,
             "mcp_tool_call_end": self._mcp_replied,
             "turn_aborted": lambda _: transcript.retract_answer(),
@@ -141,6 +142,11 @@ class _Reader:
         else:
             self._end_unsure_jobs()
             self.transcript.say(text)
+
+    def _searched(self, item: dict[str, Any]) -> None:
+        """The model's provider carries a search out. No hook could hold it, and the rollout lacks what it found."""
+        subject = word(item, "action", "url") or word(item, "action", "query") or word(item, "query")
+        self.transcript.harness(f"The provider searched the web: {subject}")
 
     def _end_unsure_jobs(self) -> None:
         """The agent has stopped polling them and moved on, so what they printed is all that there will be."""
