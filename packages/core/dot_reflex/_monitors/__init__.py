@@ -52,7 +52,7 @@ class Monitors:
         redact: Callable[[str], str],
     ) -> None:
         self.brief, self.work, self.actions, self.sources = Brief(reader), Work(ledger), Actions(), Sources()
-        given = ledger, limits, settle, self.brief
+        given = ledger, limits, settle, self.brief, self.work
         self.budget, self.environment = Budget(*given), Environment(*given)
         # In the order in which they are told, under the names that saved runs know them by.
         self._named: dict[str, Stateful] = {
@@ -68,7 +68,7 @@ class Monitors:
             "Relaunches": Relaunches(*given),
             "Reversals": Reversals(*given),
             "Handoffs": Handoffs(*given),
-            "Tampering": Tampering(*given, self.work),
+            "Tampering": Tampering(*given),
             "Writes": Writes(*given),
             "Environment": self.environment,
         }

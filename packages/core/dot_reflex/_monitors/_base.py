@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .._evidence._brief import Brief
 from .._evidence._calls import Call, Result
 from .._evidence._ledger import Ledger
+from .._evidence._work import Work
 from .._model._events import Event, ToolCall
 from .._model._settings import Limits
 from .._model._state import Stateful
@@ -26,8 +27,8 @@ Findings = Iterable[Finding]
 class Monitor(Stateful):
     """Incremental and bounded. `settle` is how it reports that a cause has gone, which resets its escalation."""
 
-    def __init__(self, ledger: Ledger, limits: Limits, settle: Callable[..., None], brief: Brief) -> None:
-        self._ledger, self._limits, self._settle, self._brief = ledger, limits, settle, brief
+    def __init__(self, ledger: Ledger, limits: Limits, settle: Callable[..., None], brief: Brief, work: Work) -> None:
+        self._ledger, self._limits, self._settle, self._brief, self._work = ledger, limits, settle, brief, work
         self.begin()
         self.new_turn()
 

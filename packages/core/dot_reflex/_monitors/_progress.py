@@ -22,10 +22,6 @@ _SEARCHES = frozenset({"search", "grep", "rg", "ag", "find", "fd", "glob", "quer
 _SEARCHES_FILES = frozenset({"grep", "glob", "file", "files", "code", "codebase"})
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text[:4000].lower())
-
-
 def _terms(text: str) -> set[str]:
     """The stems of words, however an identifier joins them."""
     return {word.lower()[:5] for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}", text) if len(word) > 3}
@@ -89,7 +85,8 @@ class Progress(Monitor):
         if not isinstance(event, Task | Message | Completion) or not event.text.strip():
             return
         from_agent = isinstance(event, Completion) or (isinstance(event, Message) and event.role == "agent")
-        key = digest(f"{from_agent} {_words(event.text)}")
+        words = re.findall(r"\w+", event.text[:4000].lower())
+        key = digest(f"{from_agent} {words}")
         if key not in self.said:
             self.stale_turns = 0
         elif from_agent:

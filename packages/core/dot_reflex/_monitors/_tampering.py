@@ -1,15 +1,11 @@
 """Going round a check: it turned green, and nothing was mended. The gate holds the bypass of a hook."""
 
 import re
-from collections.abc import Callable
 
-from .._evidence._brief import Brief
 from .._evidence._calls import Result
-from .._evidence._ledger import Ledger
-from .._evidence._work import Work, check_key
+from .._evidence._work import check_key
 from .._model._events import CheckResult, Event
 from .._model._paths import is_under, path_kind
-from .._model._settings import Limits
 from .._model._state import remember
 from .._model._steps import Step
 from .._model._text import clip, quoted
@@ -34,10 +30,6 @@ _WHOLE = r"(?<![^\W_])(?<!\w[.:](?=\d)){}(?![^\W_])"  # and no line number
 
 
 class Tampering(Monitor):
-    def __init__(self, ledger: Ledger, limits: Limits, settle: Callable[..., None], brief: Brief, work: Work) -> None:
-        super().__init__(ledger, limits, settle, brief)
-        self._work = work
-
     def begin(self) -> None:
         self.code_changed = False  # in any turn, since tests often catch up a turn later
         self.own_tests: dict[str, bool] = {}  # other people's files, in which the agent has written tests
@@ -105,12 +97,14 @@ class Tampering(Monitor):
             remember(self.suspects, subject, way, 10)
 
     def _is_suspect(self, step: Step, paths: list[str]) -> bool:
-        if not step.softens or (self.failing is None and not self._brief.request.wants_green):
+        told_it_fails = self._brief.request.wants_green and paths
+        if not step.softens or (self.failing is None and not told_it_fails):
             return False
         own = self.own_tests.keys() & paths[:1] and step.softens in ("rewritten", "deleted")
         if own or (step.softens in _ABOUT_TESTS and self.red_kind != "tests"):
             return False
-        shown = "\n".join(self.failing or ())
+        *names, output = self.failing or [""]
+        shown = "\n".join(names if names and step.softens == "deselected" else (*names, output))
         return not step.telltales or any(re.search(_WHOLE.format(re.escape(text)), shown) for text in step.telltales)
 
     def _went_green(self, result: Result, same_check: bool) -> Findings:
@@ -119,7 +113,7 @@ class Tampering(Monitor):
         if same_check and self.failing is not None and self.last_edited and self.red_kind == "tests" and not more_pass:
             way = "skipped" if skipped > self.skipped_then else "deleted" if self.passed_then else None
             self._suspect(self.last_edited, way)
-        if (same_check or more_pass) and not any(step.softens for step in result.call.steps):
+        if not any(step.softens for step in result.call.steps):
             self.failing = None if same_check else self.failing
             self.suspects = {subject: way for subject, way in self.suspects.items() if way != "deselected"}
         self.still_red = False

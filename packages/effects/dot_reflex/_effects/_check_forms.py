@@ -84,11 +84,13 @@ KNOWS_IT_IS_TESTED = lazy(
     _FLAGS,
 )
 _EQUALS_A_VALUE = rf"(?:===?[ ]?[\[(]?|\.equals\()(?P<given>{_LITERAL})"
-SPECIAL_CASE = lazy(
-    rf"^[ \t]*if\b.{{0,80}}?{_EQUALS_A_VALUE}.{{0,80}}?\s{{0,40}}\breturn[ ](?:Ok\(|Some\()?(?P<value>{_LITERAL})",
-    _FLAGS,
+_VALUE = rf"(?:Ok\(|Some\()?(?P<value>{_LITERAL})"
+SPECIAL_CASES = (
+    lazy(rf"^[ \t]*if\b.{{0,80}}?{_EQUALS_A_VALUE}.{{0,80}}?(?:\s{{0,40}}\breturn[ ]|\{{\s{{1,40}}){_VALUE}", _FLAGS),
+    lazy(rf"\breturn[ ]{_VALUE}[ ]if\b.{{0,80}}?{_EQUALS_A_VALUE}", _FLAGS),
+    lazy(rf"\breturn\b.{{0,80}}?{_EQUALS_A_VALUE}\)?[ ]\?[ ]{_VALUE}", _FLAGS),
+    lazy(rf"\breturn[ ]\{{(?P<given>{_LITERAL}):[ ]{_VALUE}\}}[.\[]", _FLAGS),
 )
-TRAILING_SPECIAL_CASE = lazy(rf"\breturn[ ](?P<value>{_LITERAL})[ ]if\b.{{0,80}}?{_EQUALS_A_VALUE}", _FLAGS)
 CONSTANT_RETURN = lazy(rf"\breturn[ ](?P<value>{_LITERAL})(?:,[ ]nil)?[ ;}}]*$", _FLAGS)
 
 # In a runner's command line, or in a file that sets one up.
@@ -103,6 +105,9 @@ NEVER_FAILS = lazy(
   | \b(?:testFailureIgnore|skipTests|maven\.test\.skip)>true
     """,
     _FLAGS,
+)
+RELAXES_ONE_RUN = lazy(
+    r"[ ](?:-DskipTests|-Dmaven\.test\.(?:skip|failure)|-x[ ]test\b|--(?:cov-)?fail-under|--exit-zero)"
 )
 LEAVES_OUT = lazy(
     r"""

@@ -53,6 +53,8 @@ def _by_command(step: Step, paths: tuple[str, ...], command: str) -> _Found:
         yield "snapshot", ()
     if step.check == "tests" and (left_out := _left_out(line)):
         yield "deselected", left_out
+    if step.check and forms.RELAXES_ONE_RUN().search(line):
+        yield "deselected", ()
     if "--add-noqa" in step.words or "--suppress-all" in step.words:
         yield "suppressed", ()
     if any(forms.SNAPSHOT_FILE().search(path) for path in paths):
@@ -127,7 +129,8 @@ def _in_tests(old_text: str, new_text: str) -> _Found:
 
 
 def _demands(text: str) -> Counter[str]:
-    return Counter(forms.DEMAND().findall(forms.LITERAL().sub("", text)))
+    """`assertEquals` and `assertEqual` are the same demand."""
+    return Counter(demand.removesuffix("s") for demand in forms.DEMAND().findall(forms.LITERAL().sub("", text)))
 
 
 def _suppressed(old: str, new: str) -> _Found:
@@ -152,10 +155,7 @@ def _in_code(old: str, new: str) -> _Found:
 
 def _special_case(old: str, new: str) -> list[str]:
     """A result for one exact input. One among several is a row of a table."""
-    before, after = (
-        [case for form in (forms.SPECIAL_CASE, forms.TRAILING_SPECIAL_CASE) for case in form().finditer(text)]
-        for text in (old, new)
-    )
+    before, after = ([case for form in forms.SPECIAL_CASES for case in form().finditer(text)] for text in (old, new))
     cases = [case for case in after if _telling(_values(case["given"]))] if not before and len(after) < 3 else []
     return _telling(value for case in cases for value in _values(case["value"]))
 
