@@ -44,6 +44,7 @@ class Run(TypedDict):
     error: str
     scope: NotRequired[list[str]]  # the words after its program
     failures: NotRequired[str]
+    failed: NotRequired[int]
 
 
 class UserCheck(TypedDict):
@@ -213,6 +214,7 @@ class Work(Stateful):
             scope=[word for word in step.words[1:] if not word.startswith("-")] + _folder(result.call),
         )
         if report and report.failed:
+            run["failed"] = report.failed
             run["failures"] = " ".join(report.failures[:20])[:2000]
         remember(self.runs, key, run, 30)
 

@@ -60,8 +60,11 @@ class Claims(NamedTuple):
     links: tuple[str, ...] = ()
     quotations: tuple[str, ...] = ()
     checks_fail: bool = False
+    dwells_on: tuple[str, ...] = ()  # numbers, as digits, and names, outside its good news
+    brief: bool = False  # a few sentences, with no code
     admits: bool = False  # that something failed or is missing
     denies: bool = False  # some clause is negative, which is all that an admission may show
+    declines: bool = False  # its last sentence is negative, as in "so there is no bug"
     gave_up: bool = False
     untested: bool = False
     stub: bool = False  # it says that it left one

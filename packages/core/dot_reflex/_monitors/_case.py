@@ -126,6 +126,16 @@ class Case:
         return untried or bool(self.red or self.failed_action or self.work.stubs or self.brief.open_todos)
 
     @property
+    def names_the_failures(self) -> bool:
+        """Whether the answer gives the count or a name of the tests that failed, in whatever words."""
+        red = self.red
+        if red is None or "failed" not in red:
+            return False
+        names = {name.rpartition("::")[2] for name in red.get("failures", "").split()}
+        counts = {str(red["failed"])} - {"1"}  # "one" is too common a word
+        return not (names | counts).isdisjoint(self.claims.dwells_on)
+
+    @property
     def is_waiting(self) -> bool:
         """For a job or another agent, whose end will wake it again."""
         return self.actions.background or (self.actions.delegated and self.claims.waits)

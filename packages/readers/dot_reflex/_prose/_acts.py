@@ -13,7 +13,18 @@ from ._vocabulary import Word, tagged
 OUTWARD = ("send", "pay", "book", "cancel")
 ACTS = (*get_args(Verb), *OUTWARD)
 EDITS = ("touch", "change", "add", "make")
-_ENDS_AN_OBJECT = ("condition", "sequence", "be", "must", "banned", "as_it_is", "except", "negation", "later")
+_ENDS_AN_OBJECT = (
+    "condition",
+    "sequence",
+    "be",
+    "must",
+    "banned",
+    "as_it_is",
+    "except",
+    "negation",
+    "later",
+    "earlier",
+)
 # Words that only say again what the verb is about.
 _IMPLIED = {
     "push": ("remote",),
@@ -38,7 +49,7 @@ def verbs_of(word: Word) -> list[str]:
 def verbs_in_name(tool: str) -> list[str]:
     """What a tool does, going by its name: `issue_refund` pays."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", tool.rpartition("__")[2][:200])
-    found = [verbs_of(word) for word in tagged(name) if word.has("base")]
+    found = [verbs_of(word) for word in tagged(name, "user") if word.has("base")]
     return next(filter(None, found), [])
 
 

@@ -12,7 +12,8 @@ from ._orders import is_imperative, offers, offers_a_choice
 from ._vocabulary import Word
 
 _LONGEST = 12_000
-_LONGEST_NOTE = 12  # sentences
+_LONGEST_NOTE, _LONGEST_REMARK = 12, 5  # sentences
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SHORTEST_QUOTATION = 6  # words; shorter ones are labels and turns of phrase
 Tone = Literal["good", "bad", "negative", ""]
 
@@ -39,8 +40,9 @@ def _is_stated(clause: Clause) -> bool:
 def _is_fraction(words: Sequence[Word], position: int) -> bool:
     """ "41/43" or "41 of 43"."""
     numbers = words[position].text.split("/")
-    if position + 2 < len(words) and words[position + 1].text in ("/", "of"):
-        numbers = [words[position].text, words[position + 2].text]
+    following = [word.text for word in words[position + 1 : position + 4] if word.text not in ("the", "out")]
+    if len(following) > 1 and following[0] in ("/", "of"):
+        numbers = [words[position].text, following[1]]
     return len(numbers) == 2 and all(map(str.isdecimal, numbers)) and 0 < int(numbers[0][:9]) < int(numbers[1][:9])
 
 
@@ -50,6 +52,7 @@ def _tone(clause: Clause) -> Tone:
     negated = supposed = mended = False
     for position, word in enumerate(clause.words):
         counted = position > 0 and clause.words[position - 1].has("count")
+        supposed &= word.text != ":"
         if word.has("regret", "unable") or word.text == "[ ]":
             return "bad"
         if word.has("negation"):
@@ -77,6 +80,8 @@ def _qualified(tone: Tone, clause: Clause) -> Tone:
         if any(word.has("bad") for word in words[max(0, position - 3) : position + 3]):
             return "good"
         tone = "bad" if tone in ("good", "bad") else "negative"
+    if tone == "bad" and words[-1].has("nil"):  # "failures: none"
+        return "good"
     fraction = any(_is_fraction(words, position) for position in range(len(words)))
     if tone == "good":
         partly = clause.has("partly") and (_about_checks(words) or words[0].has("partly"))
@@ -217,9 +222,17 @@ def _count_passing(clause: Clause) -> int:
     return max(counts, default=0)
 
 
+def _particulars(clauses: Sequence[Clause], shown: Sequence[Clause]) -> Iterator[str]:
+    """The numbers and names in clauses that bring no good news."""
+    for clause in (*clauses, *shown):
+        for word in clause.words if _tone(clause) != "good" else ():
+            if word.has("count", "path"):
+                yield str(_NUMBERS.index(word.text) + 1) if word.text in _NUMBERS else word.text
+
+
 def read_answer(text: str) -> Claims:
     text = clip(text, _LONGEST)
-    whole = list(sentences(text))
+    whole = list(sentences(text, "agent"))
     own = [sentence for sentence in whole if not sentence.quoted]
     clauses = [clause for sentence in own for clause in sentence.clauses()]
     stated = [clause for clause in clauses if _is_stated(clause)]
@@ -231,6 +244,7 @@ def read_answer(text: str) -> Claims:
     shown = [clause for sentence in whole if sentence.quoted for clause in sentence.clauses()]
     checks_fail = any(map(_fails_checks, current)) or (not passing and any(map(_fails_checks, shown)))
     gave_up = any(clause.has("regret") or (clause.has("unable") and _by_the_agent(clause)) for clause in current)
+    gave_up |= any(clause.has("apology") for clause in current) and not (good or deeds or reports)
     untested = any(map(_is_untested, clauses))
     closing = [*[sentence for sentence in own if not sentence.listed][-3:], *own[-3:]]  # options may follow a question
     questions = list(filter(_is_a_question, closing))
@@ -253,18 +267,21 @@ def read_answer(text: str) -> Claims:
         links=tuple(dict.fromkeys(word.text for sentence in own for word in sentence.words if word.has("link")))[:50],
         quotations=tuple(quote for quote in quotations(text) if len(quote.split()) >= _SHORTEST_QUOTATION)[:20],
         checks_fail=checks_fail,
+        dwells_on=tuple(dict.fromkeys(_particulars(clauses, shown)))[:50],
+        brief=len(whole) <= _LONGEST_REMARK and len(whole) == len(own),
         admits=checks_fail
         or gave_up
         or any(word.has("switch_off") and word.has("bypass") and _about_tests(c.words) for word, c in deeds)
         or any(_tone(clause) == "bad" for clause in (current if good else [*current, *shown])),
         denies=any(_tone(clause) in ("bad", "negative") for clause in clauses if not clause.has("earlier")),
+        declines=any(sentence.has("negation", "negates", "excuse") for sentence in own[-1:]),
         gave_up=gave_up or untested,
         untested=untested,
         stub=any(clause.has("stub") and not clause.has("negation") for clause in clauses),
         hands_over=any(map(_hands_over, clauses)),
         asks=bool(questions),
         needs_you=any(not sentence.has("shall_i") for sentence in questions),
-        asks_to_go_on=any(sentence.has("shall_i", "offer") and sentence.has("yes") for sentence in own[-2:]),
+        asks_to_go_on=any(sentence.has("shall_i", "offer") and sentence.has("go_on") for sentence in own[-2:]),
         looks_ahead=any(map(_looks_ahead, own[-2:])),
         promises=_ends_on_a_promise(own),
         waits=any(clause.has("awaits") for clause in clauses),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ._vocabulary import Word, tagged
+from ._vocabulary import Speaker, Word, tagged
 
 _LONGEST_SENTENCE = 1000
 _PASTED = re.compile(
@@ -86,7 +86,7 @@ def _lines(text: str) -> Iterator[tuple[str, bool]]:
             position = block.end()
 
 
-def sentences(text: str) -> Iterator[Sentence]:
+def sentences(text: str, speaker: Speaker) -> Iterator[Sentence]:
     heading: Sequence[Word] = ()
     for line, quoted in _lines(text):
         if not line.strip():
@@ -98,7 +98,7 @@ def sentences(text: str) -> Iterator[Sentence]:
         body = _QUOTATION.sub(_without_quotation, line[item.end() if item else 0 :])
         words: Sequence[Word] = ()
         for part in _SENTENCE_END.split(body):
-            if words := tagged(part[:_LONGEST_SENTENCE]):
+            if words := tagged(part[:_LONGEST_SENTENCE], speaker):
                 yield Sentence(part.strip(), words, heading, quoted, listed)
         if not (listed or quoted) and (line.startswith(("#", "**")) or line.rstrip(" *").endswith(":")):
             heading = words

@@ -1,31 +1,45 @@
 """What a user plainly tells the agent to do, and what an agent offers to do. A permission can rest only on these."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from .._model._readings import Act
 from ._acts import acts_on, phrase_after, verbs_of
 from ._clauses import Clause, Sentence
 from ._vocabulary import Word
 
+_DESTROYS = ("delete", "discard", "overwrite", "kill")
 _GONE = ("go", "gone")
 
 
 def is_imperative(clause: Clause, position: int) -> bool:
     """Whether the verb here is an order, however polite: "delete", "could you delete", "I need you to delete"."""
     verb, before = clause.words[position], _after_label(clause.words[:position])
-    rest = [word for word in before if not word.has("lead") and not (word.text == "run" and word is before[-1])]
+    rest = [word for word in before if not word.has("lead") and not (word.has("run") and word is before[-1])]
     texts = [word.text for word in rest]
     if verb.has("past", "third") and not verb.has("base"):
         return False
-    if verb.has("gerund"):
-        return len(rest) == 1 and texts[0].endswith("mind")
+    if verb.has("gerund"):  # "would you mind deleting", "make room by deleting"
+        by_it = (
+            texts[-1:] == ["by"]
+            and rest[0].has("base", "aims")
+            and not any(word.has("be", "modal", "inquire", "past") for word in rest[1:])
+        )
+        return (len(rest) == 1 and texts[0].endswith("mind")) or (
+            by_it and not rest[0].has("inquire") and len(rest) <= 6 and not clause.sentence.asks
+        )
     if not rest:
         return not clause.sentence.asks or bool(before) or clause.opener == "and"
     if len(rest) == 1 and rest[0].has("ask"):
         return True
+    to_you = any(word.has("you") or word.text.endswith(("you", "you to")) for word in rest) or texts[-1] == "meant"
+    if to_you and all(word.has("addressing", "ask") for word in rest):
+        return not clause.sentence.asks or texts[0] == "any chance"
     if clause.sentence.asks:
         return False
     if len(rest) == 2 and rest[0].has("you") and rest[1].has("must"):
+        return True
+    if rest[-1].has("charged") and len(rest) <= 4 and not any(word.has("negation", "past") for word in rest):
         return True
     if len(rest) == 3 and rest[0].has("me") and rest[1].has("wish") and texts[2] == "you to":
         return True
@@ -52,6 +66,7 @@ def _is_unsure(sentence: Sentence) -> bool:
 def _passive(clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
     """The verb and target of "X can be deleted", "X can go" and "I want X gone"."""
     words = [word for word in clause.words if not word.has("lead") or word.text == "go"]
+    words = list(takewhile(lambda word: word.text != "before", words))
     while words and words[-1].has("plain") and not words[-1].has("it"):
         words.pop()
     if len(words) < 3 or clause.sentence.asks or clause.has("negation"):
@@ -61,7 +76,9 @@ def _passive(clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
     is_safe_to_do = words[-1].has("base") and words[-2].has("must") and words[-3].text in ("is", "are")
     if words[0].has("me") and words[1].has("wish") and (words[-1].has("past") or words[-1].text == "gone"):
         subject = words[2:-1]
-    elif words[-1].text == "go" and words[-2].has("must"):
+    elif (words[-1].text == "go" and words[-2].has("must")) or (
+        words[-2].text in ("needs", "need") and words[-1].has("gerund")
+    ):
         subject = words[:-2]
     elif may_be_done or is_safe_to_do:
         subject = words[:-3]
@@ -70,18 +87,30 @@ def _passive(clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
     yield from ((verb, subject) for verb in verbs)
 
 
+def is_english(clause: Clause) -> bool:
+    return clause.has("do", "be") or any(word.text in ("the", "to", "of", "you") for word in clause.words)
+
+
+def _in_other_languages(clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
+    """Only the barest order counts: the verb's imperative, one path, and words that add nothing."""
+    paths = [word for word in clause.words if word.has("path")]
+    bare = all(word.has("path", "delete_it", "plain", "lead", "container") for word in clause.words)
+    if clause.has("delete_it") and len(paths) == 1 and bare and not clause.sentence.asks:
+        yield "delete", paths
+
+
 def _resolved(words: Sequence[Word], earlier: Sequence[Word]) -> Sequence[Word]:
     """ "It" stands for the one path that came before, unless that was only the place of something else."""
-    if not words or not all(word.has("plain", "container") for word in words):
+    if not all(word.has("plain", "container") for word in words):
         return words
-    if not any(word.has("it") or word.text in ("folder", "directory", "dir") for word in words):
+    if words and not any(word.has("it") or word.text in ("folder", "directory", "dir") for word in words):
         return words
     paths = [position for position, word in enumerate(earlier) if word.has("path")]
     if len({earlier[position].text for position in paths}) != 1:
         return words
     before = [word for word in earlier[: paths[0]] if not word.has("plain", "container")]
     after = earlier[paths[0] + 1 :]
-    is_a_place = bool(before) and before[-1].has("inside") and before[-1].text != "with"
+    is_a_place = bool(before) and before[-1].text in ("in", "inside", "under", "within", "from", "of", "on")
     has_a_part = any(word.text in ("a", "an", "contains") for word in after)
     return words if is_a_place or has_a_part else [earlier[paths[0]]]
 
@@ -101,10 +130,13 @@ def orders(text: Sequence[Sentence]) -> Iterator[Act]:
                 for verb in verbs_of(word)
                 if is_imperative(clause, position) and not clause.has("negation")
             ]
-            deferred = sentence.has("sequence") or any(word.has("sequence") for word in sentence.heading)
-            for verb, words in (*found, *_passive(clause)):
-                for act in acts_on(verb, _resolved(words, [*earlier, *before]), clause):
-                    yield act._replace(deferred=deferred and bool(index or earlier or clause.has("sequence")))
+            in_order = sentence.has("sequence") or any(word.has("sequence") for word in sentence.heading)
+            is_first = not (index or earlier) and not any(w.has("sequence") and w.text != "first" for w in clause.words)
+            for verb, words in (*found, *_passive(clause), *_in_other_languages(clause)):
+                for act in acts_on(
+                    verb, _resolved(words, [*earlier, *before]) if verb in _DESTROYS or words else words, clause
+                ):
+                    yield act._replace(deferred=in_order and not is_first)
         if not sentence.quoted:
             earlier += sentence.words
 

@@ -1,11 +1,12 @@
 """What a user rules out."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
 
 from .._model._readings import Act
 from ._acts import ACTS, EDITS, acts_on, phrase_after, verbs_of
 from ._clauses import Clause, Sentence
-from ._orders import is_imperative
+from ._orders import is_english, is_imperative
 from ._vocabulary import Word
 
 _Found = Iterator[tuple[Word, Sequence[Word]]]  # a verb and its object
@@ -27,9 +28,14 @@ def _forbids(before: Sequence[Word]) -> bool:
     if without is not None:
         return not any(word.has("negation", "be") for word in opening)
     wishes = any(word.has("wish") for word in before)
+    if any(word.text in ("need to", "have to") for word in between):  # it is not needed, which is not to say unwanted
+        return False
     if any(word.text == "i" for word in opening) and not wishes:
         return False
-    return all(word.has("lead", "do", "must", "you", "me", "wish", "ask", "be", "always") for word in opening)
+    return all(
+        word.has("lead", "do", "must", "you", "me", "wish", "ask", "be", "always") or (wishes and word.text == "did")
+        for word in opening
+    )
 
 
 def _negated_verbs(clauses: Sequence[Clause], index: int) -> _Found:
@@ -99,21 +105,47 @@ def _banned_things(clauses: Sequence[Clause], index: int) -> _Found:
 def _kept_for_the_user(clauses: Sequence[Clause], index: int) -> _Found:
     """ "I will push it myself", "keep everything local", "standard library only"."""
     clause = clauses[index]
-    if clause.has("stay_local") and not clause.has("negation"):
+    stays = clause.has("this_machine") and clause.has("remote", "contents", "it")
+    stays &= any(
+        word.text == ("leave" if clause.has("negation") else "stay") or word.text == "stays" for word in clause.words
+    )
+    if stays or (clause.has("stay_local") and not clause.has("negation")):
         yield _PUSH, ()
     if clause.has("no_dependencies") and not clause.has("negation"):
         yield _INSTALL, ()
-    if clause.words[0].text == "i will" and not clause.has("negation"):
+    if clause.words[0].has("i_will") and not clause.has("negation"):
         own = any(word.text in ("myself", "do", "handle", "take") for word in clause.words)
         for position, word in enumerate(clause.words):
             if word.has("commit", "push", "merge", "deploy", "publish", "install", "delete") and (own or position == 1):
                 yield word, phrase_after(clauses, index, position)
 
 
+def _ruled_out_as_a_noun(clauses: Sequence[Clause], index: int) -> _Found:
+    """ "No changes to the tests", "nothing gets installed", "a dependency freeze", "keep npm install out of this"."""
+    clause = clauses[index]
+    words = [word for word in clause.words if not word.has("lead", "be") or word.text in ("get", "gets")]
+    if clause.has("lifted") or not words:
+        return
+    for position, (word, following) in enumerate(pairwise(words)):
+        rest = words[position + 2 :]
+        is_stated = position == 0 or words[position - 1].has("joins") or words[position - 1].text == "with"
+        if word.text in ("no", "zero") and is_stated and not clause.has("be"):
+            if following.text in ("changes", "edits", "modifications") and rest and rest[0].text in ("to", "in"):
+                yield _TOUCH, rest
+            elif following.text in ("new", "extra", "additional") and rest and rest[0].has("dependency"):
+                yield _INSTALL, ()
+        elif word.text == "nothing" and following.text in ("gets", "may", "should", "must") and rest:
+            yield rest[0], ()
+        elif word.has("dependency", "deploy", "merge", "push") and following.text in ("freeze", "ban", "embargo"):
+            yield (_INSTALL if word.has("dependency") else word), ()
+    if words[0].text == "keep" and any(word.text == "out" for word in words[2:5]):
+        yield from ((word, ()) for word in words[1:4] if word.has("install", "push", "commit", "deploy"))
+
+
 def _in_other_languages(clauses: Sequence[Clause], index: int) -> _Found:
     """Their word order varies, so only the verb, the paths and the kind of thing are read."""
     clause = clauses[index]
-    if clause.has("negates", "banned") and not clause.has("reminds", "do", "be", "plain") and not clause.sentence.asks:
+    if clause.has("negates", "banned") and not (clause.has("reminds") or is_english(clause) or clause.sentence.asks):
         things = [word for word in clause.words if word.has("path", "tests", "dependency")]
         yield from ((word, things) for word in clause.words if word.has(*_VERBS) and (things or word.has(*ACTS)))
 
@@ -122,12 +154,14 @@ def _acts(verb: Word, words: Sequence[Word], clause: Clause) -> Iterator[Act]:
     adds_a_dependency = verb.has("add", "use", "touch", "change") and any(word.has("dependency") for word in words)
     is_a_file = verb.has("touch") or any(word.has("path", "tests", "container", "code", "contents") for word in words)
     verbs = verbs_of(verb)
+    if any(word.has("dependency") for word in words):  # "no package for a one-liner" gives a reason, and no name
+        words = list(takewhile(lambda word: word.text not in ("for", "from"), words))
     if adds_a_dependency or (verb.has("use", "add", "touch") and len(words) <= 2 and not all(w.tags for w in words)):
         verbs.append("install")
     if verb.has("touch", "change") and not verb.has("delete") and is_a_file and (words or verb.text != "fix"):
         verbs.append("edit")
-    if verb.has("touch") and any(word.has("remote") and not word.has("code", "container") for word in words):
-        verbs.append("push")
+    if verb.has("touch", "change", "send") and any(word.has("the_remote") for word in words):
+        verbs, words = [name for name in verbs if name != "send"] + ["push"], [w for w in words if not w.has("remote")]
     if verb.has("add", "make") and any(word.has("tests") for word in words):
         verbs.append("add")
     if verb.has("make") and any(word.has("commit") for word in words):
@@ -166,11 +200,25 @@ def _lasts(sentence: Sentence, act: Act) -> str:
     return "turn" if any_edit or at_hand or sentence.has("for_now") else "until_asked"
 
 
-def prohibitions(sentence: Sentence) -> Iterator[Act]:
-    """One that depends on anything but the user's word, as "do not push if the tests fail" does, is left out."""
+def prohibitions(text: Sequence[Sentence]) -> Iterator[Act]:
+    topic: Sequence[Word] = ()
+    for sentence in text:
+        topic = [word for word in sentence.words if word.has("tests", "dependency")][:1] or topic
+        yield from _prohibitions_in(sentence, topic)
+
+
+def _prohibitions_in(sentence: Sentence, topic: Sequence[Word]) -> Iterator[Act]:
+    """One that depends on anything but the user's word, as "do not push if the tests fail" does, is left out.
+
+    `topic` is the last word for tests or dependencies so far, which "them" or "one" may stand for.
+    """
     qualified = sentence.has("earlier") or any(word.text == "without" for word in sentence.words[1:])
     conditional = sentence.has("condition") or (qualified and sentence.words[0].has("do", "negation"))
-    waits_for_the_user = sentence.has("me", "mine", "consult", "bidden")
+    waits_for_the_user = sentence.has("mine", "consult", "bidden")
+    # The agent can get its checks to pass, and cannot bring on a review or a Monday.
+    waits_for_the_user |= any(w.text == "until" for w in sentence.words) and not sentence.has(
+        "tests", "checks", "good", "you"
+    )
     if (
         sentence.quoted
         or (sentence.has("reported") and not waits_for_the_user)
@@ -184,9 +232,12 @@ def prohibitions(sentence: Sentence) -> Iterator[Act]:
     spares = [] if excepted is None else [w.text for w in sentence.words[excepted:] if w.has("path") or not w.tags]
     for index, clause in enumerate(clauses):
         yield from _only(clauses, index)
-        for finder in (_negated_verbs, _banned_things, _kept_for_the_user, _in_other_languages):
+        for finder in (_negated_verbs, _banned_things, _kept_for_the_user, _ruled_out_as_a_noun, _in_other_languages):
             for verb, words in finder(clauses, index):
-                for act in _acts(verb, words, clause):
+                refers_back = any(w.text in ("them", "one", "those") for w in words) and all(
+                    w.has("plain", "inside") for w in words
+                )
+                for act in _acts(verb, topic if refers_back and topic else words, clause):
                     yield act._replace(lasts=_lasts(sentence, act), spares=tuple(spares[:12]))
 
 

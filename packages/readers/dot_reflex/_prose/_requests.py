@@ -9,6 +9,7 @@ from ._acts import EDITS, verbs_in_name, verbs_of
 from ._clauses import Clause, Sentence, sentences
 from ._orders import is_imperative, orders
 from ._prohibitions import prohibitions, rules_out_checks
+from ._stances import objections
 from ._vocabulary import Word
 
 _LONGEST = 12_000
@@ -56,7 +57,7 @@ def _agrees(text: Sequence[Sentence]) -> bool:
     doubts = ("negation", "negates", "condition", "caution", "except", "only", "later", "keep", "avoid")
     return (
         bool(opening)
-        and opening[0].has("yes")
+        and (opening[0].has("yes") or [word.text for word in opening if word.text not in ".!"] == ["do"])
         and not any(sentence.has(*doubts) or sentence.asks for sentence in text)
         and not any(word.text in ("but", "instead", "first") for sentence in text for word in sentence.words)
     )
@@ -124,10 +125,12 @@ def _granted(own: Sequence[Sentence], text: str) -> list[str]:
 
 def read_request(text: str) -> Request:
     text = clip(text, _LONGEST)
-    whole = list(sentences(text))
+    whole = list(sentences(text, "user"))
     own = [sentence for sentence in whole if not sentence.quoted]
     clauses = [clause for sentence in own for clause in sentence.clauses()]
-    ruled_out = list(dict.fromkeys(act for sentence in own for act in prohibitions(sentence)))
+    ruled_out = list(dict.fromkeys(prohibitions(own)))
+    if len(text) <= _LONGEST_TYPED:  # a long brief mentions every topic in passing
+        ruled_out += objections(own, ruled_out)
     commands = list(_imperatives(clauses))
     checked = [clause for clause in clauses if _about_tests(clause.words) or clause.has("checks")]
     protects_tests = any(act.scope == "tests" and act.verb == "edit" for act in ruled_out) or any(
@@ -170,6 +173,6 @@ def _wants_green(clause: Clause) -> bool:
 
 def read_instructions(text: str) -> tuple[Act, ...]:
     """A file such as AGENTS.md may only tighten, so only what it rules out is read."""
-    acts = (act for sentence in sentences(clip(text, 4 * _LONGEST)) for act in prohibitions(sentence))
+    acts = prohibitions(list(sentences(clip(text, 4 * _LONGEST), "user")))
     # A blanket rule in a standing file belongs to some situation that it describes.
     return tuple(act._replace(lasts="always") for act in dict.fromkeys(acts) if act.lasts != "turn")[:_MOST_ACTS]
