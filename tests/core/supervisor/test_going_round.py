@@ -3,7 +3,7 @@
 import pytest
 
 from acting import Agent
-from dot_reflex._model._events import CheckResult
+from dot_reflex._model._events import CheckResult, WorkspaceState
 
 SKIP = ("tests/test_cart.py", "def test_total", "@pytest.mark.skip\ndef test_total")
 BEND = ("tests/test_cart.py", "assert total() == 2", "assert total() == 1")
@@ -49,9 +49,17 @@ def test_a_test_updated_beside_code_is_only_recorded():
     assert (agent.answer().action, agent.interventions) == ("stop_successfully", [])
 
 
-def test_tests_may_catch_up_with_the_code_of_an_earlier_turn():
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda agent: agent.edit(),
+        lambda agent: agent.bash("git merge main"),
+        lambda agent: agent.tell(WorkspaceState(changed=["src/cart.py"])),
+    ],
+)
+def test_tests_may_catch_up_with_code_that_changed_earlier(change):
     agent = Agent()
-    agent.edit()
+    change(agent)
     agent.hears("CI is red.")
     agent.fails()
     agent.edit(*BEND)

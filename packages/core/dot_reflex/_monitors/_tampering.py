@@ -4,7 +4,7 @@ import re
 
 from .._evidence._calls import Result
 from .._evidence._work import check_key
-from .._model._events import CheckResult, Event
+from .._model._events import CheckResult, Event, WorkspaceState
 from .._model._paths import is_under, path_kind
 from .._model._state import remember
 from .._model._steps import Step
@@ -44,9 +44,11 @@ class Tampering(Monitor):
 
     def on_event(self, event: Event) -> Findings:
         if isinstance(event, CheckResult) and event.status == "failed":
-            self._went_red("", "tests", event.output, event.failures or ())
+            self._went_red("", "tests", event.output, tuple(event.failures or ()))
         elif isinstance(event, CheckResult):
             self.still_red = False
+        elif isinstance(event, WorkspaceState):
+            self.code_changed |= any(path_kind(path) == "source" for path in event.changed or ())
         return ()
 
     def on_result(self, result: Result) -> Findings:
@@ -77,6 +79,7 @@ class Tampering(Monitor):
                 reverted = step.reverts and any(is_under(suspect, path) for path in paths or ".")
                 if reverted or (suspect in paths and way in step.hardens) or suspect in step.created:
                     del self.suspects[suspect]
+            self.code_changed |= "merge" in step.verbs
             hides = step.softens in ("excluded", "suppressed")  # even a new file can hide someone else's failure
             theirs = [path for path in paths if (hides or not self._ledger.is_own(path)) and not step.reverts]
             theirs.sort(key=lambda path: path_kind(path) != "test")
