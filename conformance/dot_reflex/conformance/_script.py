@@ -47,12 +47,14 @@ class Request:
 
     @property
     def tools(self) -> list[str]:
-        return [tool.get("function", tool).get("name") or tool["type"] for tool in self.body.get("tools") or ()]
+        tools = [tool for each in self.body.get("tools") or () for tool in each.get("functionDeclarations", [each])]
+        return [tool.get("function", tool).get("name") or tool["type"] for tool in tools]
 
     @cached_property
     def text(self) -> str:
         """Every string in the conversation that was sent, in order, whichever API carried it."""
-        return "\n".join(_strings([self.body.get(key) for key in ("system", "instructions", "messages", "input")]))
+        keys = ("system", "instructions", "systemInstruction", "messages", "input", "contents")
+        return "\n".join(_strings([self.body.get(key) for key in keys]))
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A scripted model on loopback. It speaks Chat Completions, Responses and Anthropic Messages, whole or streamed."""
+"""A scripted model on loopback. It speaks Chat Completions, Responses, Messages and Gemini, whole or streamed."""
 
 import json
 import socket
@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Self
 
 from ._script import Call, Fail, Request, Say
-from ._wire import APIS
+from ._wire import route_of
 
 Line = Say | Fail | Call | str
 Script = Iterable[Line] | Mapping[str, Iterable[Line]] | Callable[[Request], Line]
@@ -113,18 +113,19 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         data = self._read_body()
         path = self.path.partition("?")[0]
-        if path not in APIS:
+        api, in_path = route_of(path)
+        if api is None:
             return self._fail(Fail(404, f"The scripted model has no route {path}."))
         try:
-            request = Request(path, dict(json.loads(data)))
+            request = Request(path, dict(json.loads(data)) | in_path)
         except (ValueError, TypeError):
             return self._fail(Fail(400, "The body must be a JSON object."))
         reply, number = self.server.model._answer(request)
         if isinstance(reply, Fail):
             return self._fail(reply)
-        whole = APIS[path].whole(reply, request.model, number)
+        whole = api.whole(reply, request.model, number)
         if request.body.get("stream"):
-            return self._send(200, "text/event-stream", APIS[path].stream(whole), cut=reply.cut)
+            return self._send(200, "text/event-stream", api.stream(whole), cut=reply.cut)
         return self._send(200, "application/json", json.dumps(whole), cut=reply.cut)
 
     def do_GET(self) -> None:

@@ -1,6 +1,7 @@
 """One scripted response in each API's form: whole, and as a stream of events."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -13,11 +14,12 @@ class Api(NamedTuple):
     whole: Callable[[Say, str, int], Json]  # from the response, the model's name and the request's number
     events: Callable[[Json], Iterator[Json]]
     named_events: bool = True
+    ending: str = ""  # of a stream of unnamed events
 
     def stream(self, whole: Json) -> str:
         if self.named_events:
             return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in self.events(whole))
-        return "".join(f"data: {json.dumps(event)}\n\n" for event in self.events(whole)) + "data: [DONE]\n\n"
+        return "".join(f"data: {json.dumps(event)}\n\n" for event in self.events(whole)) + self.ending
 
 
 def _calls(say: Say, number: int) -> Iterator[tuple[str, Call, str]]:
@@ -157,8 +159,34 @@ def _message_events(whole: Json) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-APIS = {
-    "/v1/chat/completions": Api(_chat, _chat_events, named_events=False),
+def _generation(say: Say, model: str, number: int) -> Json:
+    parts: list[Json] = [{"text": say.text}] if say.text or not say.calls else []
+    parts += [
+        {"functionCall": {"id": id, "name": call.tool, "args": json.loads(arguments)}}
+        for id, call, arguments in _calls(say, number)
+    ]
+    return {
+        "responseId": f"gen_{number}",
+        "modelVersion": model,
+        "candidates": [{"index": 0, "content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
+        "usageMetadata": {
+            "promptTokenCount": say.input_tokens,
+            "candidatesTokenCount": say.output_tokens,
+            "totalTokenCount": say.input_tokens + say.output_tokens,
+        },
+    }
+
+
+def route_of(path: str) -> tuple[Api | None, Json]:
+    """The API at a path, and what the path says that other APIs say in the body."""
+    if gemini := re.fullmatch(r"/v1\w*/models/([^:]+):(?:(streamG)|g)enerateContent", path):
+        return _GEMINI, {"model": gemini[1], "stream": bool(gemini[2])}
+    return _APIS.get(path), {}
+
+
+_GEMINI = Api(_generation, lambda whole: iter([whole]), named_events=False)
+_APIS = {
+    "/v1/chat/completions": Api(_chat, _chat_events, named_events=False, ending="data: [DONE]\n\n"),
     "/v1/responses": Api(_response, _response_events),
     "/v1/messages": Api(_message, _message_events),
 }
