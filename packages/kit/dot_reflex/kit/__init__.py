@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ._adapter import Adapter, find_run
     from ._conversation import CALLER, LAPSED, UNJUDGED, Conversation
     from ._flows import blocking, either, off_loop, resolved, setting
-    from ._framework import check_type, find, mixed, needs_extra, probe, unmixed, warn
+    from ._framework import StandIn, check_type, find, mixed, needs_extra, probe, unmixed, warn
     from ._model_call import ModelCall
     from ._remembering import Links, Recent, checked
     from ._translating import approval_in, as_exit_code, call_event, field, read_back, result_event, text_of
@@ -24,6 +24,7 @@ __all__ = [
     "Links",
     "ModelCall",
     "Recent",
+    "StandIn",
     "approval_in",
     "as_exit_code",
     "blocking",
@@ -55,7 +56,7 @@ _HOMES = {
     "._adapter": "Adapter find_run",
     "._conversation": "CALLER LAPSED UNJUDGED Conversation",
     "._flows": "blocking either off_loop resolved setting",
-    "._framework": "check_type find mixed needs_extra probe unmixed warn",
+    "._framework": "StandIn check_type find mixed needs_extra probe unmixed warn",
     "._model_call": "ModelCall",
     "._remembering": "Links Recent checked",
     "._translating": "approval_in as_exit_code call_event field read_back result_event text_of",

@@ -78,11 +78,13 @@ class Conversation:
             self._note(refusal, await self._observed(refusal))
         return verdict
 
-    async def settle(self, event: Event, *, approved: bool = False) -> Verdict:
-        """As `observe`, where the framework cannot pause: a question gets this answer at once."""
+    async def settle(self, event: Event, *, approved: bool = False, why: str | None = None) -> Verdict:
+        """As `observe`, where the framework cannot pause: a question gets this answer, and `why` is the warning."""
         verdict = await self.observe(event)
         if verdict.directive != "pause" or not verdict.question:
             return verdict
+        if why:
+            warn(why)
         verdict = await self.answer(verdict.question.id, approved)
         return await self.observe(event) if isinstance(event, ToolCall | Completion) else verdict
 
@@ -136,11 +138,16 @@ class Conversation:
         with self._lock:
             self._usage.update({key: amount for key, amount in spent.items() if amount})
 
+    def tell(self, *messages: str) -> None:
+        """Queue messages for the next request to the model."""
+        with self._lock:
+            self._steers += messages
+
     def take_steers(self) -> list[str]:
         """Messages that the model has yet to see, for a framework whose history the adapter can add to."""
         with self._lock:
             steers, self._steers = self._steers, []
-        return steers
+        return list(dict.fromkeys(steers))
 
     def weave(self, history: Sequence[_Item], as_item: Callable[[str], _Item], also: Sequence[Any] = ()) -> list[_Item]:
         """`history` with this turn's steers where each was first shown, for a framework that forgets them.

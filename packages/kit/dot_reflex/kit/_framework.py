@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from operator import attrgetter
 from pkgutil import resolve_name
 from typing import Any
 
@@ -79,3 +80,24 @@ def mixed(mixin: type, kind: type) -> Any:
 def unmixed(mixin: type, kind: type) -> Any:
     """The class that `mixin`, or a subclass of it, was put ahead of."""
     return kind.__bases__[-1] if len(kind.__bases__) == 2 and issubclass(kind.__bases__[0], mixin) else kind
+
+
+class StandIn:
+    """Takes the place of `inner`, and has its attributes. `forwards` names any that a base class would hide."""
+
+    inner: Any
+
+    def __init_subclass__(cls, forwards: str = "", **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for name in forwards.split():
+            setattr(cls, name, property(attrgetter(f"inner.{name}")))
+
+    def __init__(self, inner: Any) -> None:
+        self.inner = self.unwrapped(inner)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "inner"), name)  # which a copy does not have at first
+
+    @staticmethod
+    def unwrapped(thing: Any) -> Any:
+        return thing.inner if isinstance(thing, StandIn) else thing

@@ -3,15 +3,17 @@
 from collections.abc import AsyncIterator
 from typing import Any
 
-from agents import Model, ModelProvider, ModelResponse, ModelSettings
+from agents import Model, ModelProvider, ModelResponse
 from agents.items import TResponseStreamEvent
-from agents.retry import ModelRetryAdvice, ModelRetryAdviceRequest
 
+from ...kit import StandIn
 from ._invocation import under_way
-from ._model_call import SdkModelCall, StandIn, unwrapped
+from ._model_call import SdkModelCall
 
 
-class SupervisedModel(StandIn, Model):
+class SupervisedModel(
+    StandIn, Model, forwards="get_default_model_settings get_retry_advice close _get_request_settings"
+):
     inner: Model
 
     async def get_response(self, *arguments: Any, **named: Any) -> ModelResponse:
@@ -24,18 +26,6 @@ class SupervisedModel(StandIn, Model):
             return SdkModelCall(invocation, self.inner, arguments, named, streams=True).pieces()
         return self.inner.stream_response(*arguments, **named)
 
-    def get_default_model_settings(self) -> ModelSettings | None:
-        return self.inner.get_default_model_settings()
-
-    def get_retry_advice(self, request: ModelRetryAdviceRequest) -> ModelRetryAdvice | None:
-        return self.inner.get_retry_advice(request)
-
-    async def close(self) -> None:
-        await self.inner.close()
-
-    def _get_request_settings(self, *arguments: Any, **named: Any) -> ModelSettings:
-        return self.inner._get_request_settings(*arguments, **named)
-
     async def _cleanup_on_run_end(self, owner: object) -> None:
         if invocation := under_way():
             await invocation.close()
@@ -44,12 +34,9 @@ class SupervisedModel(StandIn, Model):
         await self.inner._cleanup_on_run_end(owner)
 
 
-class SupervisedProvider(StandIn, ModelProvider):
+class SupervisedProvider(StandIn, ModelProvider, forwards="aclose"):
     def get_model(self, model_name: str | None) -> Model:
-        return SupervisedModel(unwrapped(self.inner.get_model(model_name)))
-
-    async def aclose(self) -> None:
-        await self.inner.aclose()
+        return SupervisedModel(self.inner.get_model(model_name))
 
 
 def wrapped(model: Model | str | None) -> Model | str | None:

@@ -11,7 +11,7 @@ from agents import FunctionTool, Model, ModelResponse, ModelSettings, ModelTimeo
 from agents.items import TResponseStreamEvent
 
 from ... import Question, Verdict
-from ...kit import ModelCall, call_event, field, result_event
+from ...kit import ModelCall, StandIn, call_event, field, result_event
 from . import _items, _private, _tools
 from ._invocation import HaltedError, Invocation
 
@@ -28,18 +28,6 @@ _HOSTED = {
     "mcp_call": (None, "arguments", "output"),
     "shell_call": ("shell", "action", "output"),
 }
-
-
-class StandIn:
-    def __init__(self, inner: Any) -> None:
-        self.inner = inner
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "inner"), name)  # which a copy does not have at first
-
-
-def unwrapped(thing: Any) -> Any:
-    return thing.inner if isinstance(thing, StandIn) else thing
 
 
 def without_timeout(settings: ModelSettings) -> ModelSettings:
@@ -168,7 +156,7 @@ class SdkModelCall(ModelCall[ModelResponse]):
         key = alternate if isinstance(alternate, str) else id(alternate)
         if key not in invocation.alternates:
             found = invocation.config.model_provider.get_model(alternate) if isinstance(alternate, str) else alternate
-            invocation.alternates[key] = unwrapped(found)
+            invocation.alternates[key] = StandIn.unwrapped(found)
         model = invocation.alternates[key]
         its = _private.settings_for(alternate, model, invocation.agent, invocation.config)
         settings = replace(request["model_settings"], reasoning=its.reasoning, verbosity=its.verbosity)

@@ -10,7 +10,7 @@ from agents import ApplyPatchTool, CustomTool, LocalShellTool, RunContextWrapper
 from agents.tool_context import ToolContext
 
 from ... import ToolCall, ToolResult
-from ...kit import field, resolved, result_event
+from ...kit import StandIn, field, resolved, result_event
 from ._invocation import under_way
 
 _GATED = "_dot_reflex_gated"
@@ -112,12 +112,10 @@ def _gate_custom(tool: CustomTool) -> None:
     _add_pause(tool, describe)
 
 
-class _Editor:
+class _Editor(StandIn):
     def __init__(self, tool: ApplyPatchTool) -> None:
-        self._editor, self._name = tool.editor, tool.name
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "_editor"), name)  # which a copy does not have at first
+        super().__init__(tool.editor)
+        self._name = tool.name
 
     def describe(self, operation: agents.ApplyPatchOperation, id: str) -> ToolCall:
         move = f"*** Move to: {operation.move_to}\n" if operation.move_to else ""
@@ -127,7 +125,7 @@ class _Editor:
     def create_file(self, operation: agents.ApplyPatchOperation) -> Awaitable[Any]:
         return _supervised(
             self.describe(operation, operation.call_id or operation.path),
-            lambda: getattr(self._editor, operation.type)(operation),
+            lambda: getattr(self.inner, operation.type)(operation),
             lambda message: agents.ApplyPatchResult(status="failed", output=message),
         )
 

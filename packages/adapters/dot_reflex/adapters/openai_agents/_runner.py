@@ -10,12 +10,12 @@ from agents import Agent, RunConfig, RunState, ToolErrorFormatterArgs
 from agents import run as sdk
 from agents.result import RunResultBase
 
-from ...kit import blocking, mixed, probe, resolved, setting
+from ...kit import StandIn, blocking, mixed, probe, resolved, setting
 from . import _private
 from ._agent import Supervised
 from ._invocation import CURRENT, Invocation
 from ._model import SupervisedProvider, wrapped
-from ._model_call import unwrapped, without_timeout
+from ._model_call import without_timeout
 from ._tools import RUNNING, Gate
 
 _CLOSING: set[asyncio.Task[None]] = set()
@@ -149,5 +149,5 @@ def _bare(config: RunConfig) -> RunConfig:
     if not isinstance(config.tool_error_formatter, _Refusals):
         return config
     theirs = config.tool_error_formatter.invocation.config.tool_error_formatter
-    model, provider = unwrapped(config.model), unwrapped(config.model_provider)
+    model, provider = StandIn.unwrapped(config.model), StandIn.unwrapped(config.model_provider)
     return replace(config, model=model, model_provider=provider, tool_error_formatter=theirs)
