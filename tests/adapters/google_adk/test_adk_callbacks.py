@@ -178,7 +178,7 @@ def test_a_cancelled_run_is_saved_and_forgotten(bench):
     assert events_of(run, "model_error") == []
     assert run_of(chat.send("Again.")).id == run.id
     gc.collect()
-    assert chat.runner.app.plugins[0]._turns == {}
+    assert chat.runner.app.plugins[0]._invocations == {}
 
 
 def test_a_caller_that_breaks_at_the_answer_loses_nothing(bench):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 from google.adk.agents import LiveRequestQueue
-from google.adk.agents.readonly_context import ReadonlyContext
 from google.adk.apps import App
 from google.adk.code_executors import BaseCodeExecutor
 from google.adk.events import Event
@@ -19,7 +18,7 @@ from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.genai import types
 
 from adk_chat import DESTROY, LOOK, Chat, texts
-from dot_reflex import InputError, ReflexError, Supervisor
+from dot_reflex import InputError, Supervisor
 from dot_reflex.adapters.google_adk import run_of, supervise
 from dot_reflex.conformance import Call
 from scripted_lab import events_of
@@ -84,12 +83,6 @@ def test_an_agent_whose_settings_give_way_to_the_apps_says_so(bench):
     agent = supervise(bench.agent(), Supervisor(deny={"commands": ["ls"]}))
     with pytest.warns(UserWarning, match="settings of worker are not used"):
         bench.chat(agent, ["Four."]).send()
-
-
-def test_it_fails_at_once_if_the_private_attribute_is_gone(bench, monkeypatch):
-    monkeypatch.setattr(ReadonlyContext, "__init__", lambda self, context: None)
-    with pytest.raises(ReflexError, match="_invocation_context"):
-        supervise(bench.agent())
 
 
 def test_a_code_executor_is_warned_of(bench):

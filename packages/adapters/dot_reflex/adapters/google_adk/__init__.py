@@ -2,11 +2,10 @@
 
 import copy
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from ..._model._errors import InputError
-from .._shared.framework import needs_extra
-from .._shared.relays import Relays
+from ... import InputError, Run, Supervisor
+from ...kit import Adapter, check_type, needs_extra
 
 with needs_extra("google-adk"):
     from google.adk.agents import BaseAgent
@@ -18,34 +17,28 @@ with needs_extra("google-adk"):
     from google.adk.sessions import Session
 
     from . import _private
+    from ._invocation import run_behind
     from ._plugin import ReflexPlugin, supervisor_of
-    from ._turn import run_behind
-
-if TYPE_CHECKING:
-    from ..._flow._run import Run
-    from ..._supervisor import Supervisor
 
 __all__ = ["run_of", "supervise"]
 
 _Thing = TypeVar("_Thing", bound=App | Runner | BaseAgent)
 
 
-def supervise(app: _Thing, supervisor: "Supervisor | None" = None) -> _Thing:
+def supervise(app: _Thing, supervisor: Supervisor | None = None) -> _Thing:
     """A supervised copy of an app, a runner or a root agent. It covers every agent and tool that the run reaches."""
-    if not isinstance(app, App | Runner | BaseAgent):
-        raise InputError(f"supervise() takes a Google ADK App, Runner or agent, not {type(app).__name__}")
-    _private.check()
+    check_type(app, App | Runner | BaseAgent, "supervise() takes a Google ADK App, Runner or agent")
     root = app.root_agent if isinstance(app, App) else app.agent if isinstance(app, Runner) else app
-    relays = Relays("google_adk", supervisor or supervisor_of(root))
-    relays.check_alternates(BaseLlm, "an alternate model must be a name or a Google ADK BaseLlm")
+    unable = () if _private.check() else ("switch", "pause")
+    plugin = ReflexPlugin(Adapter(supervisor or supervisor_of(root), model=BaseLlm, unable=unable), root)
     if isinstance(app, BaseAgent):
-        return ReflexPlugin(relays, app).carried_by(app, replace=supervisor is not None)  # type: ignore[return-value]
+        return plugin.carried_by(app, replace=supervisor is not None)  # type: ignore[return-value]
 
     def with_plugin(plugins: list[BasePlugin]) -> list[BasePlugin]:
         """First, since the first plugin to return a value hides the event from the rest."""
-        others = [plugin for plugin in plugins if not isinstance(plugin, ReflexPlugin)]
+        others = [other for other in plugins if not isinstance(other, ReflexPlugin)]
         keep = supervisor is None and len(others) < len(plugins)
-        return [*plugins] if keep else [ReflexPlugin(relays, root), *others]
+        return [*plugins] if keep else [plugin, *others]
 
     if isinstance(app, App):
         return app.model_copy(update={"plugins": with_plugin(app.plugins)})
@@ -56,7 +49,7 @@ def supervise(app: _Thing, supervisor: "Supervisor | None" = None) -> _Thing:
     return runner
 
 
-def run_of(result: Event | Sequence[Event] | Session) -> "Run":
+def run_of(result: Event | Sequence[Event] | Session) -> Run:
     """The run, with its outcome and receipts, behind an event, or behind the last of a list's or a session's."""
     events = result.events if isinstance(result, Session) else result if isinstance(result, Sequence) else [result]
     for event in reversed(events):

@@ -10,21 +10,21 @@ from google.adk.models.llm_response import LlmResponse
 from google.adk.tools.base_tool import BaseTool
 from google.genai import types
 
-from ..._model._events import Approval
-from ..._model._verdicts import Question
-from ._turn import Lane
+from ... import Question, Verdict
+from ...kit import LAPSED, field
+from ._invocation import Branch
 
 # No model is offered it. The plugin answers its calls, and ADK needs the tool only to resume one.
 INTERLUDE = BaseTool(name="dot_reflex", description="A step taken by the supervisor.")
 _ID_PREFIX = "reflex-"
 
 
-def interlude(instead_of: LlmResponse | None = None, **arguments: str | None) -> LlmResponse:
+def interlude(usage: types.GenerateContentResponseUsageMetadata | None = None, **arguments: str) -> LlmResponse:
     """`arguments` may be the `answer` that is held, the `tool` that gave it, and the `message` that sends it back."""
     given = {name: value for name, value in arguments.items() if value}
     call = types.FunctionCall(id=_ID_PREFIX + os.urandom(12).hex(), name=INTERLUDE.name, args=given)
     content = types.Content(role="model", parts=[types.Part(function_call=call)])
-    return LlmResponse(content=content, usage_metadata=instead_of.usage_metadata if instead_of else None)
+    return LlmResponse(content=content, usage_metadata=usage)
 
 
 def is_interlude(name: str | None, id: str | None) -> bool:
@@ -37,19 +37,29 @@ def pause_on(question: Question, context: Context) -> dict[str, Any]:
     return {"status": "This call waits for a person's approval, and has not run."}
 
 
-async def play(lane: Lane, arguments: dict[str, Any], context: Context) -> dict[str, Any]:
-    question, confirmation = lane.relay.waiting, context.tool_confirmation
-    if question is None:
-        return {"status": "noted"}
-    if confirmation is None:
-        return pause_on(question, context)
-    verdict = await lane.relay.aobserve(Approval(question.id, confirmation.confirmed))
+async def pass_answer_on(branch: Branch, context: Context) -> Verdict | None:
+    """A confirmation answers the question that the person was shown, and no later one."""
+    if context.tool_confirmation is None:
+        return None
+    asked = (event.actions.requested_tool_confirmations for event in reversed(context.session.events))
+    request = next(filter(None, (requests.get(context.function_call_id or "") for requests in asked)), None)
+    payload = field(request, "payload")
+    if not (field(payload, "run") and field(payload, "question")):  # the tool's own request
+        return None
+    return await branch.conversation.answer(payload["question"], context.tool_confirmation.confirmed)
+
+
+async def play(branch: Branch, arguments: dict[str, Any], context: Context) -> dict[str, Any]:
+    verdict = await pass_answer_on(branch, context)
+    if verdict is None or verdict is LAPSED:
+        question = branch.conversation.waiting
+        return pause_on(question, context) if question else {"status": "noted"}
     if verdict.directive == "block":
         return {"message": verdict.message}
     if verdict.directive == "proceed" and (answer := arguments.get("answer")):
         tool = arguments.get("tool")
         part = types.Part.from_function_call(name=tool, args=json.loads(answer)) if tool else types.Part(text=answer)
-        lane.released = types.Content(role="model", parts=[part])
+        branch.released = types.Content(role="model", parts=[part])
         return {"status": "released"}
     return {"status": "noted"}
 

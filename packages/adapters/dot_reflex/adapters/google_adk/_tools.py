@@ -8,35 +8,37 @@ from weakref import WeakSet
 from google.adk.agents import Context
 from google.adk.tools.base_tool import BaseTool
 
-from ..._model._events import Approval, ToolResult
-from .._shared.events import call_event, result_event
-from ._interlude import pause_on
-from ._model import ANSWER_TOOLS
-from ._turn import CALLER, Lane
+from ... import ToolResult
+from ...kit import CALLER, LAPSED, call_event, field, result_event
+from ._interlude import pass_answer_on, pause_on
+from ._invocation import Branch
+from ._model_call import ANSWER_TOOLS
 
 # ADK makes a context for each call, and calls the after-callbacks for blocked, paused and failed calls too.
 _judged: WeakSet[Context] = WeakSet()
 _settled: WeakSet[Context] = WeakSet()
 
 
-async def judge(lane: Lane, tool: BaseTool, arguments: Mapping[str, Any], context: Context) -> dict[str, Any] | None:
+async def judge(
+    branch: Branch, tool: BaseTool, args: Mapping[str, Any], tool_context: Context
+) -> dict[str, Any] | None:
     """What the model gets in place of a result, or None if the call may run."""
+    context = tool_context  # ADK calls its callbacks by these names
     if context in _judged or tool.name in ANSWER_TOOLS:
         return None
     _judged.add(context)
-    call = call_event(_id(context), tool.name, arguments, annotations=_hints(tool), agent=context.agent_name)
-    verdict = await lane.relay.aobserve(call)
-    if verdict.question and context.tool_confirmation:  # ADK would run the call after a no as well
-        await lane.relay.aobserve(Approval(verdict.question.id, context.tool_confirmation.confirmed))
-        verdict = await lane.relay.aobserve(call)
+    hints = field(field(tool, "raw_mcp_tool"), "annotations")
+    call = call_event(_id(context), tool.name, args, annotations=hints, agent=context.agent_name)
+    has_lapsed = await pass_answer_on(branch, context) is LAPSED  # ADK would run the call after a no as well
+    verdict = LAPSED if has_lapsed else await branch.conversation.observe(call)
     if verdict.directive == "proceed":
-        CALLER.set(lane.relay.run.id)  # each call has a task of its own
+        CALLER.set(branch.conversation.run.id)  # each call has a task of its own
         return None
     _settled.add(context)
     return pause_on(verdict.question, context) if verdict.question else {"error": verdict.message}
 
 
-async def report(lane: Lane, tool: BaseTool, context: Context, result: object) -> None:
+async def report(branch: Branch, tool: BaseTool, context: Context, result: object) -> None:
     """`result` is what the tool returned or raised."""
     actions = context.actions
     if context in _settled or context not in _judged:
@@ -49,16 +51,11 @@ async def report(lane: Lane, tool: BaseTool, context: Context, result: object) -
         event = replace(event, status="blocked")
     elif tool.is_long_running and event.status is None:
         event = replace(event, status="running")
-    await lane.relay.aobserve(event)
+    await branch.conversation.observe(event)
 
 
 def _id(context: Context) -> str:
     return context.function_call_id or f"call-{id(context)}"
-
-
-def _hints(tool: BaseTool) -> dict[str, Any] | None:
-    hints = getattr(getattr(tool, "raw_mcp_tool", None), "annotations", None)
-    return hints.model_dump(by_alias=True, exclude_none=True) if hints else None
 
 
 def _result(id: str, result: object, agent: str) -> ToolResult:
