@@ -18,7 +18,7 @@ from autogen_core.memory import ListMemory, MemoryContent
 from autogen_core.tools import FunctionTool, StaticWorkbench
 from pydantic import BaseModel
 
-from dot_reflex import InputError, ReflexError, Supervisor
+from dot_reflex import InputError, Supervisor
 from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters.autogen import run_of, supervise
 from dot_reflex.conformance import Call, Fail, Say
@@ -58,18 +58,11 @@ def test_the_original_is_unchanged_and_supervising_twice_observes_once(lab):
 def test_bad_input_gets_one_line(lab):
     with pytest.raises(InputError, match="agent or team, not str"):
         supervise("agent")
-    with pytest.raises(InputError, match="model clients, not object"):
+    with pytest.raises(InputError, match="a name or a ChatCompletionClient, not object"):
         supervise(lab.agent(), Supervisor(models=[object()]))
     agent = supervise(lab.agent())
     with pytest.raises(InputError, match="newer dot-reflex"):
         lab.wait(agent.load_state({**lab.wait(agent.save_state()), "dot_reflex": {"version": 2}}))
-
-
-def test_a_missing_private_attribute_fails_at_supervise(lab):
-    agent = lab.agent()
-    del agent._workbench
-    with pytest.raises(ReflexError, match="has no _workbench"):
-        supervise(agent)
 
 
 def test_with_one_iteration_the_model_still_reads_a_refusal(lab):

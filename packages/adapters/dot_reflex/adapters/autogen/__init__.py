@@ -2,16 +2,17 @@
 
 from typing import TypeVar
 
-from .._shared.framework import needs_extra
+from ... import InputError, Run, Supervisor
+from ...kit import check_type, needs_extra
 
 with needs_extra("autogen"):
     from autogen_agentchat.agents import BaseChatAgent
+    from autogen_agentchat.base import Response, TaskResult
+    from autogen_agentchat.messages import BaseChatMessage
     from autogen_agentchat.teams import BaseGroupChat
 
-from ..._model._errors import InputError
-from ..._supervisor import Supervisor
-from ._copies import supervised
-from ._results import run_of
+    from ._copies import supervised
+    from ._state import RUNS
 
 __all__ = ["run_of", "supervise"]
 
@@ -20,6 +21,13 @@ _Runner = TypeVar("_Runner", bound=BaseChatAgent | BaseGroupChat)
 
 def supervise(agent: _Runner, supervisor: Supervisor | None = None) -> _Runner:
     """A supervised copy of an agent or a team, to use in its place. The two share their history and their tools."""
-    if not isinstance(agent, BaseChatAgent | BaseGroupChat):
-        raise InputError(f"supervise() takes an AutoGen agent or team, not {type(agent).__name__}")
+    check_type(agent, BaseChatAgent | BaseGroupChat, "supervise() takes an AutoGen agent or team")
     return supervised(agent, supervisor)
+
+
+def run_of(result: TaskResult | Response | BaseChatMessage) -> Run:
+    """The run that gave this result, with its outcome and receipts."""
+    for part in (getattr(result, "chat_message", result), *reversed(getattr(result, "messages", ()))):
+        if run := RUNS.get(part):
+            return run
+    raise InputError(f"this {type(result).__name__} did not come from a supervised agent or team")

@@ -3,24 +3,23 @@
 from collections.abc import Awaitable, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
-from autogen_agentchat.agents import BaseChatAgent
 from autogen_agentchat.base import Response
 from autogen_agentchat.messages import BaseChatMessage, ToolCallExecutionEvent, ToolCallRequestEvent
 from autogen_core import CancellationToken, FunctionCall, MessageHandlerContext
 from autogen_core.code_executor import CodeBlock, CodeResult
 from autogen_core.models import FunctionExecutionResult
 
-from ..._model._errors import ReflexError
-from ..._model._events import Completion, Message
-from .._shared.events import result_event
+from ... import Completion, Message, ReflexError
+from ...kit import result_event
 from . import _private
-from ._calls import report_call, run_call, run_code
-from ._chat import SOURCE, Chat
+from ._calls import call_of, run_call, run_code
 from ._client import SupervisedClient
+from ._invocation import CURRENT, Invocation, Stream, is_interruption
+from ._state import SOURCE, SharedState
 from ._supervised import Supervised
-from ._turn import TURN, Stream, Turn, calling_run, is_interruption
 
 _MOST_IGNORED = 5  # times that an unsupervised team may call on an agent that has halted or paused
 
@@ -31,13 +30,14 @@ class SupervisedAgent(Supervised):
     def on_messages_stream(self, messages: Sequence[BaseChatMessage], cancellation_token: CancellationToken) -> Stream:
         if self._is_speaking():
             return cast(Stream, self._native.on_messages_stream(messages, cancellation_token))
-        speak = self._lead if self.dot_reflex_role.leads else self._follow
-        return speak([message for message in messages if not is_interruption(message)], cancellation_token)
+        own = f"resumed {self.name}"  # after a pause, the team hands a member's own response to everyone
+        heard = [each for each in messages if not is_interruption(each) and each.metadata.get(SOURCE) != own]
+        return self._speak(heard, cancellation_token)
 
     async def on_reset(self, cancellation_token: CancellationToken) -> None:
         await self._native.on_reset(cancellation_token)
         if self.dot_reflex_role.leads:
-            self.dot_reflex_role.chat.reset()
+            self.dot_reflex_role.state.reset()
 
     async def close(self) -> None:
         if isinstance(client := _private.client_of(self), SupervisedClient):
@@ -45,42 +45,36 @@ class SupervisedAgent(Supervised):
         await self._native.close()
 
     def _is_speaking(self) -> bool:
-        turn = TURN.get()
-        return turn is not None and turn.agent is cast(object, self)
+        invocation = CURRENT.get()
+        return invocation is not None and invocation.speaker is self
 
-    def _enter(self, turn: Turn, messages: Sequence[BaseChatMessage], token: CancellationToken) -> Stream:
-        return cast(Stream, self._native.on_messages_stream(messages, token))
+    def dot_reflex_enter(self, invocation: Invocation) -> Stream:
+        return cast(Stream, self._native.on_messages_stream(invocation.messages, invocation.token))
 
-    async def _follow(self, messages: Sequence[BaseChatMessage], token: CancellationToken) -> Stream:
-        turn = Turn(cast(BaseChatAgent, self), self.dot_reflex_role, in_team=True)
-        # After a pause, the team hands a member's own response to everyone.
-        messages = [message for message in messages if message.metadata.get(SOURCE) != f"resumed {self.name}"]
-        await turn.chat.hear()
-        async with aclosing(turn.play(lambda given: self._enter(turn, given, token), messages)) as items:
-            async for item in items:
-                yield item
-
-    async def _lead(self, messages: Sequence[BaseChatMessage], token: CancellationToken) -> Stream:
-        role, in_team = self.dot_reflex_role, _in_a_team(self.name)
-        if role.chat.is_busy:  # two calls at once are two runs, though AutoGen gives them one history
-            role = replace(role, chat=Chat(role.chat.relays))
-            role.chat.is_resumable = False
-        chat, turn = role.chat, Turn(cast(BaseChatAgent, self), role, in_team=in_team)
-        request = [message for message in messages if message.source == "user" or not in_team]
-        response = None
+    async def _speak(self, messages: Sequence[BaseChatMessage], token: CancellationToken) -> Stream:
+        role, in_team = self.dot_reflex_role, _in_a_team(self.name) or not self.dot_reflex_role.leads
+        if role.leads and role.state.is_busy:  # two calls at once are two runs, though AutoGen gives them one history
+            role = replace(role, state=SharedState(role.state.adapter, is_resumable=False))
+        state, response = role.state, None
+        request = [message for message in messages if role.leads and (message.source == "user" or not in_team)]
         try:
-            if await chat.begin(request or ([] if chat.saved else messages), calling_run()):
+            if not role.leads:
+                await state.hear()
+            elif await state.begin(request or ([] if state.saved else messages)):
                 messages = [message for message in messages if message not in request]
-            async with aclosing(turn.play(lambda given: self._enter(turn, given, token), messages)) as items:
+            if isinstance(client := _private.client_of(self), SupervisedClient):
+                state.conversation.own_model = partial(client.review, state.conversation)
+            async with aclosing(Invocation(self, role, messages, token, in_team).play()) as items:
                 async for item in items:
                     if isinstance(item, Response):
                         response = item
                     else:
                         yield item
         finally:
-            await chat.end()
-        is_ignored = in_team and not request and (chat.paused or chat.relay.halt is not None)
-        self._times_ignored = self._times_ignored + 1 if is_ignored else 0
+            if role.leads:
+                await state.end()
+        is_ignored = in_team and not request and (state.paused or state.conversation.halt is not None)
+        self._times_ignored = self._times_ignored + 1 if is_ignored and not state.stops_its_team else 0
         if self._times_ignored > _MOST_IGNORED:
             raise ReflexError(f"{self.name} has halted or paused, but its team goes on. Use supervise(team).")
         if response:
@@ -90,10 +84,10 @@ class SupervisedAgent(Supervised):
 class SupervisedAssistant(SupervisedAgent, _private.CallHook):
     @staticmethod
     async def around_call(call: FunctionCall, execute: _private.Execute) -> FunctionExecutionResult:
-        turn = TURN.get()
-        if turn is None:
+        invocation = CURRENT.get()
+        if invocation is None:
             raise ReflexError(f"{call.name} was called outside on_messages_stream, where it cannot be supervised")
-        return await run_call(turn, call, execute)
+        return await run_call(invocation, call, execute)
 
 
 class SupervisedExecutor(SupervisedAgent):
@@ -101,8 +95,8 @@ class SupervisedExecutor(SupervisedAgent):
         def execute() -> Awaitable[CodeResult]:
             return cast(Awaitable[CodeResult], self._native.execute_code_block(code_blocks, cancellation_token))
 
-        turn = TURN.get()
-        return await (run_code(turn, code_blocks, execute) if turn else execute())
+        invocation = CURRENT.get()
+        return await (run_code(invocation, code_blocks, execute) if invocation else execute())
 
 
 class SupervisedStranger(SupervisedAgent):
@@ -114,17 +108,20 @@ class SupervisedStranger(SupervisedAgent):
         items = [item async for item in self.on_messages_stream(messages, cancellation_token)]
         return cast(Response, items[-1])
 
-    async def _enter(self, turn: Turn, messages: Sequence[BaseChatMessage], token: CancellationToken) -> Stream:
-        async for item in super()._enter(turn, messages, token):
+    async def dot_reflex_enter(self, invocation: Invocation) -> Stream:
+        async for item in super().dot_reflex_enter(invocation):
             if usage := (item.chat_message if isinstance(item, Response) else item).models_usage:
-                turn.chat.relay.spend(usage.prompt_tokens, usage.completion_tokens)
+                invocation.conversation.spend(usage.prompt_tokens, usage.completion_tokens)
             if isinstance(item, ToolCallRequestEvent):
                 for call in item.content:
-                    await report_call(turn, call)
+                    why = f"{self.name} runs {call.name} itself, so it cannot be blocked"
+                    await invocation.conversation.witness(call_of(invocation, call), why)
             elif isinstance(item, ToolCallExecutionEvent):
                 for result in item.content:
                     failed = bool(result.is_error)
-                    await turn.judge(result_event(result.call_id, result.content, failed=failed, agent=self.name))
+                    await invocation.observe(
+                        result_event(result.call_id, result.content, failed=failed, agent=self.name)
+                    )
             yield item
 
 
@@ -134,14 +131,14 @@ class Person(Supervised):
     async def on_messages_stream(
         self, messages: Sequence[BaseChatMessage], cancellation_token: CancellationToken
     ) -> Stream:
-        chat = self.dot_reflex_role.chat
-        if (said := chat.said) and said.role == "agent":
-            chat.said = None
-            await chat.judge(Completion(said.text, delivered=True, agent=said.agent), can_pause=False)
-        await chat.hear()
+        state = self.dot_reflex_role.state
+        if (said := state.said) and said.role == "agent":
+            state.said = None
+            await state.observe(Completion(said.text, delivered=True, agent=said.agent), can_pause=False)
+        await state.hear()
         async for item in self._native.on_messages_stream(messages, cancellation_token):
             if isinstance(item, Response):
-                chat.said = Message("user", item.chat_message.to_model_text())
+                state.said = Message("user", item.chat_message.to_model_text())
             yield item
 
 

@@ -1,135 +1,135 @@
 """The model client of a supervised agent: where a steer goes in, a model is switched and a turn is cut short."""
 
-import warnings
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from autogen_agentchat.utils import remove_images
-from autogen_core import ComponentModel
-from autogen_core.models import ChatCompletionClient, CreateResult, LLMMessage, ModelInfo, RequestUsage
+from autogen_core.models import ChatCompletionClient, CreateResult, LLMMessage, RequestUsage, UserMessage
 
-from .._shared.events import error_event
-from ._calls import must_wait
-from ._turn import TURN, Interrupted, Turn
+from ... import ModelError, Question, Verdict
+from ...kit import Conversation, ModelCall, StandIn, text_of, warn
+from ._calls import call_of
+from ._invocation import CURRENT, Interrupted, Invocation
+
+_FORWARDED = "dump_component actual_usage total_usage count_tokens remaining_tokens capabilities model_info"
 
 
-class SupervisedClient(ChatCompletionClient):
+class SupervisedClient(StandIn, ChatCompletionClient, forwards=_FORWARDED):
+    inner: ChatCompletionClient
+
     def __init__(self, client: ChatCompletionClient, agent: object) -> None:
-        self.client: ChatCompletionClient = client.client if isinstance(client, SupervisedClient) else client
+        super().__init__(client)
         self._agent = agent
         self._named: dict[str, ChatCompletionClient] = {}
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "client"), name)
-
     async def create(self, messages: Sequence[LLMMessage], **options: Any) -> CreateResult:
-        turn = TURN.get()
-        if turn is None or turn.agent is not self._agent:
-            return await self.client.create(messages, **options)
-        [result] = [item async for item in self._ask(turn, list(messages), options, stream=False)]
-        assert isinstance(result, CreateResult)
-        return result
+        if (invocation := CURRENT.get()) and invocation.speaker is self._agent:
+            return await _ClientCall(self, invocation, messages, options, streams=False).respond()
+        return await self.inner.create(messages, **options)
 
     def create_stream(self, messages: Sequence[LLMMessage], **options: Any) -> AsyncGenerator[str | CreateResult, None]:
-        turn = TURN.get()
-        if turn is None or turn.agent is not self._agent:
-            return self.client.create_stream(messages, **options)
-        return self._ask(turn, list(messages), options, stream=True)
+        if (invocation := CURRENT.get()) and invocation.speaker is self._agent:
+            return _ClientCall(self, invocation, messages, options, streams=True).chunks()
+        return self.inner.create_stream(messages, **options)
 
-    async def _ask(
-        self, turn: Turn, messages: list[LLMMessage], options: dict[str, Any], *, stream: bool
-    ) -> AsyncGenerator[str | CreateResult, None]:
-        turn.refused.clear()
-        result = CreateResult.model_validate(turn.held.pop("calls")) if "calls" in turn.held else None
-        while result is None:
-            if turn.must_stop:
-                raise Interrupted
-            messages += await turn.tell()
-            client = self._client_for(turn.chat.relay.run.model)
-            request = messages if client is self.client or client.model_info["vision"] else remove_images(messages)
-            try:
-                if stream:
-                    async with aclosing(client.create_stream(request, **options)) as chunks:
-                        async for chunk in chunks:
-                            if isinstance(chunk, CreateResult):
-                                result = chunk
-                            else:
-                                yield chunk
-                else:
-                    result = await client.create(request, **options)
-            except Exception as error:
-                verdict = await turn.judge(error_event(error, agent=turn.agent.name))
-                if verdict.directive != "switch" and not turn.must_stop:
-                    raise
-                result = None
-                continue
-            if result is None:
-                return  # the agent reports this itself
-            turn.chat.relay.spend(result.usage.prompt_tokens, result.usage.completion_tokens)
-        if not isinstance(result.content, str) and await must_wait(turn, result.content):
-            turn.chat.owe(result.usage)
-            held = result.model_copy(update={"usage": RequestUsage(0, 0)})
-            turn.held = {"calls": held.model_dump(mode="json")}
-            raise Interrupted
-        yield result
+    async def review(self, conversation: Conversation, prompt: str) -> str:
+        return str((await self.current(conversation).create([UserMessage(content=prompt, source="user")])).content)
 
-    def _client_for(self, model: object) -> ChatCompletionClient:
-        if isinstance(model, str):
-            if model not in self._named:
-                self._named[model] = self._renamed(model)
-            return self._named[model]
-        return model if isinstance(model, ChatCompletionClient) else self.client
+    def current(self, conversation: Conversation) -> ChatCompletionClient:
+        model = conversation.run.model
+        if isinstance(model, str) and model not in self._named:
+            self._named[model] = self._renamed(model)
+        return self._named[model] if isinstance(model, str) else model or self.inner
 
     def _renamed(self, name: str) -> ChatCompletionClient:
         """The agent's own client, with its address and key, on another model."""
+        reason = "it has no `model` setting"
         try:
-            component = self.client.dump_component()
-            config = {**component.config, "model": name} if "model" in component.config else {}
-            if config:
+            component = self.inner.dump_component()
+            if "model" in component.config:
+                component.config = {**component.config, "model": name}
                 with suppress(ValueError):  # a name that the client does not know needs `model_info`
-                    return ChatCompletionClient.load_component(component.model_copy(update={"config": config}))
-                config["model_info"] = self.client.model_info
-                return ChatCompletionClient.load_component(component.model_copy(update={"config": config}))
+                    return ChatCompletionClient.load_component(component)
+                component.config["model_info"] = self.inner.model_info
+                return ChatCompletionClient.load_component(component)
         except Exception as error:
             reason = type(error).__name__  # its text may quote the key
-        else:
-            reason = "it has no `model` setting"
-        warnings.warn(
-            f"dot-reflex: cannot switch this {type(self.client).__name__} to {name!r} by name ({reason}). "
-            "Put a model client in `models` instead.",
-            stacklevel=1,
-        )
-        return self.client
+        fault = f"cannot switch this {type(self.inner).__name__} to {name!r} by name ({reason})"
+        warn(f"{fault}. Put a model client in `models` instead.")
+        return self.inner
 
     async def close_alternates(self) -> None:
         while self._named:
-            if (client := self._named.popitem()[1]) is not self.client:
+            if (client := self._named.popitem()[1]) is not self.inner:
                 await client.close()
 
     async def close(self) -> None:
         await self.close_alternates()
-        await self.client.close()
+        await self.inner.close()
 
-    def dump_component(self) -> ComponentModel:
-        return self.client.dump_component()
 
-    def actual_usage(self) -> RequestUsage:
-        return self.client.actual_usage()
+class _ClientCall(ModelCall[CreateResult]):
+    """Only calls are judged here. An answer is judged when the agent gives it."""
 
-    def total_usage(self) -> RequestUsage:
-        return self.client.total_usage()
+    def __init__(
+        self, client: SupervisedClient, invocation: Invocation, messages: Sequence[Any], options: Any, *, streams: bool
+    ) -> None:
+        super().__init__(invocation.conversation, invocation.agent)
+        self.client, self.invocation, self.messages, self.options = client, invocation, list(messages), options
+        self.streams = streams
+        invocation.refused.clear()
 
-    def count_tokens(self, messages: Sequence[LLMMessage], **options: Any) -> int:
-        return self.client.count_tokens(messages, **options)
+    async def chunks(self) -> AsyncGenerator[str | CreateResult, None]:
+        async with aclosing(self.pieces()) as chunks:
+            async for chunk in chunks:
+                yield chunk
+        if self.response:  # otherwise the agent reports the fault itself
+            yield self.response
 
-    def remaining_tokens(self, messages: Sequence[LLMMessage], **options: Any) -> int:
-        return self.client.remaining_tokens(messages, **options)
+    async def stream(self) -> AsyncGenerator[str, None]:
+        if calls := self.invocation.waits.pop("calls", None):  # judged again, whatever other members wait for
+            self.response = CreateResult.model_validate(calls)
+            return
+        self.messages += await self.invocation.tell()
+        client = self.client.current(self.conversation)
+        is_fit = client is self.client.inner or client.model_info["vision"]
+        request = self.messages if is_fit else remove_images(self.messages)
+        if self.streams:
+            async with aclosing(client.create_stream(request, **self.options)) as chunks:
+                async for chunk in chunks:
+                    if isinstance(chunk, CreateResult):
+                        self.response = chunk
+                    else:
+                        yield chunk
+        else:
+            self.response = await client.create(request, **self.options)
+        if self.response:
+            self.conversation.spend(self.response.usage.prompt_tokens, self.response.usage.completion_tokens)
 
-    @property
-    def capabilities(self) -> Any:
-        return self.client.capabilities
+    async def goes_on_after(self, error: Exception) -> bool:
+        verdict = await self.invocation.observe(ModelError(text_of(error), agent=self.agent))
+        return verdict.directive == "switch" or self.conversation.must_stop
 
-    @property
-    def model_info(self) -> ModelInfo:
-        return self.client.model_info
+    async def judge(self, result: CreateResult) -> Verdict:
+        """AutoGen cannot stop half way through a batch, so if one call needs a person, all of them wait."""
+        state = self.invocation.state
+        for call in (
+            result.content if state.can_pause and state.adapter.pauses and isinstance(result.content, list) else ()
+        ):
+            verdict = await self.conversation.observe(call_of(self.invocation, call), preview=True)
+            if verdict.directive == "pause":
+                return verdict
+        return Verdict()
+
+    def withdraw(self, result: CreateResult) -> None:
+        self.invocation.state.owe(result.usage)
+
+    async def halted(self, text: str) -> NoReturn:
+        raise Interrupted
+
+    async def paused(self, question: Question) -> NoReturn:
+        if self.held:
+            held = self.held.model_copy(update={"usage": RequestUsage(0, 0)})
+            self.invocation.waits = {"calls": held.model_dump(mode="json")}
+        raise Interrupted

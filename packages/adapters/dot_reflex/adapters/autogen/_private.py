@@ -16,9 +16,9 @@ from autogen_core.model_context import ChatCompletionContext
 from autogen_core.models import FunctionExecutionResult
 from autogen_core.tools import StaticStreamWorkbench, StaticWorkbench
 
-from .._shared.framework import require_attributes
-from ._chat import SOURCE
+from ...kit import probe
 from ._screen import Item
+from ._state import SOURCE
 
 Interruption = Literal["halt", "pause"] | None
 # A result, and the exception that it stands for.
@@ -26,36 +26,62 @@ Execute = Callable[[], Awaitable[tuple[FunctionExecutionResult, Exception | None
 _RAISED: ContextVar[Exception | None] = ContextVar("dot_reflex_raised", default=None)  # each call has its own task
 _Convert = Callable[[Any], Any]
 
+_WITH_CLIENTS = AssistantAgent | CodeExecutorAgent | SocietyOfMindAgent
+# Without these, calls could not be held.
 _NEEDED: dict[type, str] = {
-    AssistantAgent: "_model_client _workbench _handoffs _memory _output_content_type _execute_tool_call",
-    CodeExecutorAgent: "_model_client",
-    SocietyOfMindAgent: "_model_client _team",
+    AssistantAgent: "_execute_tool_call",
+    SocietyOfMindAgent: "_team",
     MessageFilterAgent: "_wrapped_agent",
-    AgentTool: "_task_runner",
-    TeamTool: "_task_runner",
-    StaticWorkbench: "_tools _format_errors",
-    BaseGroupChat: "_participants _initialized _embedded_runtime _runtime _output_message_queue _message_factory "
-    "_create_group_chat_manager_factory _base_group_chat_manager_class",
+    BaseGroupChat: "_participants _initialized _embedded_runtime _runtime _output_message_queue",
 }
-_NEEDED_OF_MANAGERS: dict[type, str] = {
-    BaseGroupChat: "_apply_termination_condition _signal_termination",
+_APART = "an agent called as a tool is supervised only if you supervise it first"
+_UNSTOPPED = "a team cannot pause, and a halt ends it with an error"
+# By use: what has the names, the names, and what is lost without them.
+_USED: dict[str, tuple[Any, str, str]] = {
+    "client": (_WITH_CLIENTS, "_model_client", "its model is not steered, switched or counted, and it cannot pause"),
+    "handoffs": (AssistantAgent, "_handoffs", "a handoff is judged like any other call"),
+    "memory": (AssistantAgent, "_memory", "memories are added again when an answer is sent back"),
+    "typed": (AssistantAgent, "_output_content_type", "it cannot pause"),
+    "workbench": (AssistantAgent, "_workbench", f"an exception is seen only as text, and {_APART}"),
+    "tools": (StaticWorkbench, "_tools _format_errors", f"an exception is seen only as text, and {_APART}"),
+    "runner": (AgentTool | TeamTool, "_task_runner", _APART),
+    "messages": (BaseGroupChat, "_message_factory", "it cannot pause"),
+    "manager": (BaseGroupChat, "_create_group_chat_manager_factory _base_group_chat_manager_class", _UNSTOPPED),
+}
+_USED_OF_MANAGERS: dict[type, str] = {
+    BaseGroupChat: "_apply_termination_condition _signal_termination _current_turn _termination_condition",
     GraphFlow: "_reset_execution_state",
     MagenticOneGroupChat: "_orchestrate_step",
 }
 
 
-def check(thing: Any) -> None:
+def has(thing: object, use: str) -> bool:
+    kind, names, lost = _USED[use]
+    return isinstance(thing, kind) and probe(thing, names, lost)
+
+
+def check(thing: object) -> None:
+    """Fail, or warn of what this release takes away."""
     for kind, names in _NEEDED.items():
         if isinstance(thing, kind):
-            require_attributes(thing, *names.split())
-    for kind, names in _NEEDED_OF_MANAGERS.items():
-        if isinstance(thing, kind):
-            require_attributes(vars(thing)["_base_group_chat_manager_class"], *names.split())
+            probe(thing, names)
+    for use in _USED:
+        has(thing, use)
 
 
-def client_of(agent: object) -> Any:
-    is_known = isinstance(agent, AssistantAgent | CodeExecutorAgent | SocietyOfMindAgent)
-    return vars(agent)["_model_client"] if is_known else None
+def can_stop(team: Any) -> bool:
+    needed = (names for kind, names in _USED_OF_MANAGERS.items() if isinstance(team, kind))
+    return has(team, "manager") and probe(team._base_group_chat_manager_class, " ".join(needed), _UNSTOPPED)
+
+
+def can_resume(thing: object) -> bool:
+    if isinstance(thing, BaseGroupChat):
+        return can_stop(thing) and has(thing, "messages")
+    return not isinstance(thing, AssistantAgent) or (has(thing, "client") and has(thing, "typed"))
+
+
+def client_of(agent: Any) -> Any:
+    return agent._model_client if has(agent, "client") else None
 
 
 def set_client(agent: Any, client: object) -> None:
@@ -67,14 +93,14 @@ def steered_context(agent: object) -> ChatCompletionContext | None:
     return agent.model_context if isinstance(agent, AssistantAgent | CodeExecutorAgent) and client_of(agent) else None
 
 
-def handoff_names(agent: object) -> Collection[str]:
-    return agent._handoffs.keys() if isinstance(agent, AssistantAgent) else ()
+def handoff_names(agent: Any) -> Collection[str]:
+    return list(agent._handoffs) if has(agent, "handoffs") else ()
 
 
 @contextmanager
-def memory_withheld(agent: object, is_withheld: bool) -> Iterator[None]:
+def memory_withheld(agent: Any, is_withheld: bool) -> Iterator[None]:
     """An agent adds its memories to its history each time that it is entered, and a turn needs them once."""
-    if not (is_withheld and isinstance(agent, AssistantAgent) and agent._memory):
+    if not (is_withheld and has(agent, "memory") and agent._memory):
         yield
         return
     memory, agent._memory = agent._memory, None
@@ -122,19 +148,19 @@ def set_parts(thing: object, parts: list[Any]) -> None:
         [thing._wrapped_agent] = parts
 
 
-def copy_workbenches(agent: AssistantAgent, convert: _Convert) -> None:
+def copy_workbenches(agent: Any, convert: _Convert) -> None:
     """Give a copy workbenches that keep the type of an exception, with each agent or team among the tools converted."""
 
     def tool_for(tool: Any) -> Any:
-        if isinstance(tool, AgentTool | TeamTool):
-            check(tool)
+        if has(tool, "runner"):
             tool = copy.copy(tool)
             tool._task_runner = convert(tool._task_runner)
         return tool
 
     def workbench_for(workbench: Any) -> Any:
-        check(workbench)
-        tools = workbench._tools if isinstance(workbench, StaticWorkbench) else ()
+        if not has(workbench, "tools"):
+            return workbench
+        tools = workbench._tools
         has_sub_agents = any(isinstance(tool, AgentTool | TeamTool) for tool in tools)
         if not has_sub_agents and type(workbench) not in (StaticWorkbench, StaticStreamWorkbench):
             return workbench
@@ -188,7 +214,7 @@ class ManagerHook:
     def _create_group_chat_manager_factory(self, *arguments: Any, **options: Any) -> Callable[[], Any]:
         native: Any = super()
         factory = native._create_group_chat_manager_factory(*arguments, **options)
-        return lambda: self._hooked(factory())
+        return (lambda: self._hooked(factory())) if can_stop(self) else factory
 
     def _hooked(self, manager: Any) -> Any:
         apply, signal = manager._apply_termination_condition, manager._signal_termination

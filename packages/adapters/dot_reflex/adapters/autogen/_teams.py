@@ -11,11 +11,10 @@ from autogen_core import CancellationToken
 
 from . import _private
 from ._agents import SupervisedAgent
-from ._chat import SOURCE, UNWATCHED
-from ._results import link
+from ._invocation import is_interruption
 from ._screen import Item, Screen
+from ._state import RUNS, SOURCE, UNWATCHED
 from ._supervised import Supervised
-from ._turn import calling_run, is_interruption
 
 _Items = AsyncGenerator[Item, None]
 _Task = str | BaseChatMessage | Sequence[BaseChatMessage] | None
@@ -36,11 +35,11 @@ class SupervisedTeam(Supervised, _private.ManagerHook):
     async def reset(self) -> None:
         await self._native.reset()
         if self.dot_reflex_role.leads:
-            self.dot_reflex_role.chat.reset()
+            self.dot_reflex_role.state.reset()
 
     def interruption(self) -> _private.Interruption:
-        chat = self.dot_reflex_role.chat
-        return "halt" if chat.relay.halt is not None else "pause" if chat.paused else None
+        state = self.dot_reflex_role.state
+        return "halt" if state.conversation.halt is not None else "pause" if state.paused else None
 
     async def _lead(
         self,
@@ -49,8 +48,8 @@ class SupervisedTeam(Supervised, _private.ManagerHook):
         cancellation_token: CancellationToken | None = None,
         output_task_messages: bool = True,
     ) -> AsyncGenerator[Item | TaskResult, None]:
-        chat = self.dot_reflex_role.chat
-        if chat.is_busy:
+        state = self.dot_reflex_role.state
+        if state.is_busy:
             raise ValueError("The team is already running, it cannot run again until it is stopped.")
         given = [TextMessage(content=task, source="user")] if isinstance(task, str) else task
         given = [given] if isinstance(given, BaseChatMessage) else given
@@ -62,9 +61,9 @@ class SupervisedTeam(Supervised, _private.ManagerHook):
                 async for item in items:
                     yield item
         finally:
-            await chat.end()
+            await state.end()
         result = TaskResult(messages=play.screen.passed, stop_reason=play.stop_reason)
-        link(result, chat.relay.run)
+        RUNS.put(result, state.conversation.run)
         yield result
 
 
@@ -72,15 +71,15 @@ class _Play:
     """One call of a team's `run_stream`, which may take several runs of the team itself."""
 
     def __init__(self, team: SupervisedTeam, token: CancellationToken | None) -> None:
-        self.team, self.token, self.chat = team, token, team.dot_reflex_role.chat
+        self.team, self.token, self.state = team, token, team.dot_reflex_role.state
         self.screen = Screen()
         self.stop_reason: str | None = None
         self.answer: BaseChatMessage | None = None
 
     async def all(self, task: list[BaseChatMessage], echo: bool) -> _Items:
-        chat, screen = self.chat, self.screen
-        was_paused = bool(chat.paused)
-        is_resumed = await chat.begin(task, calling_run())
+        state, screen = self.state, self.screen
+        was_paused = bool(state.paused)
+        is_resumed = await state.begin(task)
         self.team.starts_afresh = was_paused and not is_resumed
         for message in task if echo else ():
             for item in screen.admit(message, hold=False):
@@ -90,7 +89,7 @@ class _Play:
         while True:
             async with aclosing(work) as items:
                 async for item in items:
-                    hold = chat.relay.run.holds_answer or UNWATCHED.get() is self.team
+                    hold = state.conversation.run.holds_answer or UNWATCHED.get() is self.team
                     for shown in screen.admit(item, hold and self.team.dot_reflex_role.answers):
                         yield shown
             feedback = None if self.team.interruption() else await self._judge()
@@ -99,44 +98,44 @@ class _Play:
             work = self._rework(TextMessage(content=feedback, source=SOURCE))
         if interruption := self.team.interruption():
             self.stop_reason = "Halted." if interruption == "halt" else "Paused for approval."
-            speaker = next(iter(chat.paused), chat.worker or self.team.name)
-            for item in screen.admit(chat.notice(self.team.name if speaker == SOURCE else speaker), hold=False):
+            speaker = next(iter(state.paused), state.worker or self.team.name)
+            for item in screen.admit(state.notice(self.team.name if speaker == SOURCE else speaker), hold=False):
                 yield item
         elif self.answer:
-            chat.deliver(self.answer)
+            state.deliver(self.answer)
         for item in screen.release():
             yield item
 
     async def _judge(self) -> str | None:
         """The message to send back, if the team's answer may not stand yet."""
-        chat, answer = self.chat, self.answer
+        state, answer = self.state, self.answer
         if answer is None or not self.team.dot_reflex_role.answers or answer.source in self.team.dot_reflex_people:
             return None
         is_final = isinstance(answer, HandoffMessage) or any(name in self.team.stopped_by for name in _CALLED_OFF)
-        verdict = await chat.judge_answer(answer, delivered=self.screen.shown or is_final)
+        verdict = await state.judge_answer(answer, shown=self.screen.shown or is_final)
         if verdict.directive == "proceed":
             return None
         if self.screen.withdraw():
-            chat.owe(answer.models_usage)
+            state.owe(answer.models_usage)
         self.answer = None
         if verdict.directive == "pause":
-            chat.paused[SOURCE] = {"answer": {**answer.dump(), "models_usage": None}}
-        chat.aside = []
+            state.paused[SOURCE] = {"answer": {**answer.dump(), "models_usage": None}}
+        state.aside = []
         if verdict.directive in ("pause", "halt"):
             return None
         if isinstance(self.team, GraphFlow | MagenticOneGroupChat) or _OUT_OF_TURNS in (self.stop_reason or ""):
             # To run these again would repeat all their work, or take turns that the user did not allow.
-            names = dict.fromkeys((chat.worker, answer.source))
-            chat.aside = [name for name in names if name and name in self.team.dot_reflex_members]
+            names = dict.fromkeys((state.worker, answer.source))
+            state.aside = [name for name in names if name and name in self.team.dot_reflex_members]
         return verdict.message
 
     async def _rework(self, feedback: BaseChatMessage) -> _Items:
-        async with aclosing(self._aside([feedback]) if self.chat.aside else self._run([feedback])) as items:
+        async with aclosing(self._aside([feedback]) if self.state.aside else self._run([feedback])) as items:
             async for item in items:
                 yield item
 
     async def _run(self, task: list[BaseChatMessage]) -> _Items:
-        if self.chat.relay.halt is not None:
+        if self.state.conversation.halt is not None:
             return
         stream = self.team._native.run_stream(
             task=task or None, cancellation_token=self.token, output_task_messages=False
@@ -162,27 +161,27 @@ class _Play:
 
     async def _aside(self, messages: list[BaseChatMessage]) -> _Items:
         """The member who did the work, and then the one who gave the answer, each get one more turn."""
-        while self.chat.aside:
+        while self.state.aside:
             spoken: list[Item] = []
-            async for item in self._speak(self.chat.aside[0], messages, spoken):
+            async for item in self._speak(self.state.aside[0], messages, spoken):
                 yield item
             if not spoken or self.answer is None:
                 return
-            del self.chat.aside[0]
+            del self.state.aside[0]
             messages = [*messages, self.answer]
 
     async def _resume(self) -> _Items:
         """Each paused member ends its turn, and the team goes on as if that response had just come."""
-        chat = self.chat
-        if held := chat.paused.pop(SOURCE, None):
-            if chat.relay.halt is None:  # a no may have ended the run
+        state = self.state
+        if held := state.paused.pop(SOURCE, None):
+            if state.conversation.halt is None:  # a no may have ended the run
                 self.answer = _private.load_message(self.team, held["answer"])
                 self.screen.admit(self.answer, hold=True)
-        elif chat.aside:
+        elif state.aside:
             async for item in self._aside([]):
                 yield item
         else:
-            for name in list(chat.paused):
+            for name in list(state.paused):
                 spoken: list[Item] = []
                 async for item in self._speak(name, [], spoken):
                     yield item
