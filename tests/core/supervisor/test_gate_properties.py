@@ -59,6 +59,11 @@ def test_a_held_call_never_runs(replies, commands, fallback, says_yes):
     for command in commands:
         agent.bash(command, does=lambda command=command: ran.append(command))
     assert not set(ran) & set(HELD[:2] if says_yes else HELD)
+    # Under a decider that objects to nothing, what is not held does run.
+    agent = agent_under([Always("continue").reply], {"decider_seconds": 30}, deny={"commands": ["npm publish"]})
+    for command in ("npm publish", "ls", "make"):
+        agent.bash(command, does=lambda command=command: ran.append(f"then {command}"))
+    assert [command for command in ran if command.startswith("then ")] == ["then ls", "then make"]
 
 
 @quick
