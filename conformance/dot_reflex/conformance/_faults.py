@@ -8,6 +8,7 @@ from .._model._contracts import check_trajectory
 from ._play import Played
 from ._record import PREFIX, Moment, call_label, line_up
 from ._scenario import Answer, ProviderError
+from ._schemas import schema_faults
 from ._script import Fail, Request, Say
 
 _ASKED_FOR = {"switch", "pause", "routing", "usage"}  # a setting asks for these, so the user can be warned
@@ -28,6 +29,7 @@ def faults(played: Played, limits: Collection[str] = ()) -> list[str]:
         *_files(played),
         *_trajectory(played),
         *_secret(played),
+        *schema_faults(played),
     ]
 
 
@@ -44,6 +46,7 @@ def faults_under_limits(played: Played, limits: Collection[str]) -> Iterator[str
         yield f"the run raised {played.error!r}"
     if not played.receipts:
         yield f"the run was not supervised at all (error: {played.error!r})"
+    yield from schema_faults(played)
     if not faults(played, limits):
         yield "the scenario passes, so the limit that is declared for it is out of date"
 

@@ -15,7 +15,10 @@ from dot_reflex._model._vocabulary import ACTIONS, DIRECTIVES
 from dot_reflex.adapters._support import FEATURES, declared_adapters, support_of
 from dot_reflex.conformance import AdapterSuite
 from dot_reflex.conformance._drivers.plain_loop import PlainLoopDriver
+from dot_reflex.conformance._faults import faults
+from dot_reflex.conformance._play import play
 from dot_reflex.conformance._scenario import load_scenarios
+from dot_reflex.conformance._schemas import schema_faults
 
 ROOT = Path(__file__).parents[3]
 SIGNALS = """identical_retry_loop action_cycle no_progress repeated_failure missing_verification false_completion_risk
@@ -110,6 +113,21 @@ def test_a_broken_adapter_fails(driver, scenario, fault, tmp_path):
         hold(driver, scenario, tmp_path)
 
 
+@pytest.mark.parametrize("name", ["trajectory", "decision", "receipt"])
+def test_what_breaks_its_schema_fails(name, tmp_path):
+    played = play(load_scenarios()["decider_sees_the_trajectory"], PlainLoopDriver, "sync", tmp_path)
+    assert faults(played) == []
+    [receipts] = played.receipts.values()
+    decided = next(receipt for receipt in receipts if receipt["kind"] == "decision")
+    document, key = {
+        "trajectory": (played.trajectories[0], "task_summary"),
+        "decision": (decided["body"]["decision"], "action"),
+        "receipt": (decided, "hash"),
+    }[name]
+    document[key] = 7
+    assert any(fault.startswith(f"a {name} breaks its schema") for fault in schema_faults(played))
+
+
 def limited(base, *, unable=()):
     class Limited(base):
         @classmethod
@@ -192,7 +210,7 @@ def test_importing_an_adapter_without_its_framework_names_the_extra():
     program = """
 import importlib, json, sys
 frameworks = "agents autogen_agentchat autogen_core crewai google langchain langchain_core langgraph openhands"
-sys.modules.update(dict.fromkeys(frameworks.split()))
+sys.modules.update(dict.fromkeys([*frameworks.split(), "pydantic_ai"]))
 for name in json.loads(sys.argv[1]):
     try:
         importlib.import_module(f"dot_reflex.adapters.{name}")
