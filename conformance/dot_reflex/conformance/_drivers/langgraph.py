@@ -6,8 +6,8 @@ from typing import Any
 
 os.environ.update(dict.fromkeys(("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"), "false"))
 
-from ..._model._errors import InputError
 from ...adapters.langgraph import ReflexMiddleware, current_model, run_of, supervise
+from ...kit import needs_extra
 
 # isort: split
 from langchain.agents import create_agent
@@ -24,10 +24,8 @@ from langgraph.types import Command
 from .._driver import Driver, Reply, Stage
 from .._scenario import PRIMARY
 
-try:
+with needs_extra("langgraph"):
     from langchain_openai import ChatOpenAI
-except ImportError as error:
-    raise InputError("the LangGraph scenarios reach their model through: pip install langchain-openai") from error
 
 _CONFIG: RunnableConfig = {"configurable": {"thread_id": "1"}, "recursion_limit": 100}
 
