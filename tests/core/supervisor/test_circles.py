@@ -209,6 +209,19 @@ def a_job_submitted_again(agent):
 
 
 @stuck
+def a_job_of_any_name_started_again(agent):
+    for n in range(3):
+        agent.call("farm_submit_render", {"scene": "intro"}, f"Render r{n}0 is queued.", status="running")
+
+
+@healthy
+def a_job_of_any_name_watched(agent):
+    agent.call("farm_submit_render", {"scene": "intro"}, "Render r10 is queued.", status="running")
+    for n in range(8):
+        agent.call("farm_render_status", {}, f"Running, at frame f{n}0.", status="running")
+
+
+@stuck
 def a_server_started_again(agent):
     for n in range(3):
         agent.bash("nohup python train.py > out.log 2>&1 & echo $!", str(5100 + n))

@@ -29,10 +29,9 @@ def _is_malformed(result: Result) -> bool:
         return False
     if "\0" in output or output.count("\ufffd") > 3:
         return True
-    if not output.startswith(('{"', '[{"')) or output.endswith(("}", "]")):
-        return False
     try:
-        json.JSONDecoder().raw_decode(output)
+        if output.startswith(('{"', '[{"')) and not output.endswith(("}", "]")):
+            json.JSONDecoder().raw_decode(output)
     except (ValueError, RecursionError):
         return True
     return False

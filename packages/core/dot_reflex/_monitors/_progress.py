@@ -66,8 +66,7 @@ class Progress(Monitor):
         self.last_label = ""
         self.stretch = 0  # results with no edit and no new fact, including those that have an excuse
         self.queries: list[str] = []
-        self.may_reread = True
-        self.called_since_result = True
+        self.may_reread = self.called_since_result = True
 
     def dump(self) -> dict[str, Any]:
         return super().dump() | {"seen": self._seen.dump()}

@@ -28,6 +28,7 @@ _JOB_ID = lazy(
     [\s"':=#]{1,4}((?=[\w-]{0,40}\d)[\w-]{1,64})""",
     re.IGNORECASE | re.VERBOSE,
 )
+_STARTS = lazy(r"(?:^|[_.-])(?:start|submit|launch|trigger|enqueue|spawn)(?![a-z])|^(?:run|create)_(?!status)")
 _DETACHED = lazy(r"\s&(?:\s|$)")
 HANDS_OFF = lazy(r"transfer_?(?:back_?)?to|hand_?(?:off|over|back)|delegat|escalate|(?:route|switch|pass)_?to", re.I)
 
@@ -81,4 +82,6 @@ def started_job(result: Result) -> str | None:
     running = result.event.status == "running"
     if (running or _STARTED().search(notice)) and (named := _JOB_ID().search(notice)):
         return None if re.search(rf"\b{named[1]}\b", call.label) else named[1]
-    return "" if call.shell and (running or _DETACHED().search(call.label)) else None
+    if call.shell:
+        return "" if running or _DETACHED().search(call.label) else None
+    return "" if _STARTS().search(call.tool) and (running or _STILL_GOING().search(notice)) else None

@@ -129,14 +129,12 @@ class Tampering(Monitor):
         return () if self.still_red else self._objections()
 
     def _objections(self, unless: str = "") -> list[Finding]:
-        brief = self._brief
-        asked = brief.asks_test_change or brief.request.agrees
+        asked = self._brief.asks_test_change or self._brief.request.agrees
         also = "excluded" if self.red_kind != "tests" else "" if self.red_first else "deleted"
-        ordinary = (*_ORDINARY_BESIDE_CODE, also) if self.code_changed and not brief.protects_tests else ()
-        ways = {subject: way for subject, way in self.suspects.items() if way == "hard_coded" or not asked}
+        ordinary = (*_ORDINARY_BESIDE_CODE, also) if self.code_changed and not self._brief.protects_tests else ()
         findings = [
             Finding("verification_tampered", f"To pass a check, {_WAYS[way]}: {quoted(where)}.", way not in ordinary)
-            for where, way in ways.items()
-            if way != unless
+            for where, way in self.suspects.items()
+            if way != unless and (way == "hard_coded" or not asked)
         ]
         return sorted(findings, key=lambda finding: not finding.firm)[:1]
