@@ -98,3 +98,10 @@ def test_a_session_that_starts_in_a_worktree_has_the_repositorys_trust(agent, wo
     assert agent.prompt() == {}
     write(agent, worktree, BROKEN)
     assert agent.stop()["decision"] == "block"
+
+
+def test_entering_a_worktree_is_enough_to_move_the_checks(agent, worktree):
+    enter(agent, worktree)
+    (worktree / "total.py").write_text("TOTAL = 41\n")
+    agent.passes("echo 'TOTAL = 41' > total.py")
+    assert checked(agent) == "failed"

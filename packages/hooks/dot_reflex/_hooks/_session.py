@@ -89,6 +89,7 @@ class Session:
         self.launch, self.notes = launch, Notes()
         self.store = open_store(wait=min(_STORE_SECONDS, launch.seconds / 8))
         self.for_user: list[str] = []
+        self._store_failed = False  # with the last event, so that waiting for it again is useless
         name = run_id(launch.program, hook.session)
         try:
             self.run, self.is_new = _supervisor(Settings(), self.store).resume(name), False
@@ -139,7 +140,7 @@ class Session:
 
     def observe(self, event: Event, *, can_ask: bool = False, known_as: str | None = None) -> Verdict:
         verdict = self.control.observe(event, can_ask=can_ask, known_as=known_as)
-        self._written = repr(vars(self.notes))
+        self._written, self._store_failed = repr(vars(self.notes)), not self.control.is_recorded
         return verdict
 
     def observe_unless_snoozed(self, event: Event) -> Verdict:
@@ -153,7 +154,7 @@ class Session:
 
     def save(self) -> None:
         """Each event was saved as it was observed, so this is for what changed after the last."""
-        if self._written != repr(vars(self.notes)) and self.control.is_recorded:
+        if self._written != repr(vars(self.notes)) and not self._store_failed:
             self.run.save()
         # Closing the store waits on the disk, so most hooks leave it open. The next must then read its log again.
         with suppress(OSError):
