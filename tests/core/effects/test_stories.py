@@ -16,7 +16,7 @@ KEY_TAIL = "4eC39HqLyjWDarjtT1zdp7dc"  # kept apart from its prefix, so that no 
 
 
 def events(story):
-    yield Task("Look into the report.", cwd="/project")
+    yield Task("Look into the report.", cwd="/project", trusted=True)
     for number, part in enumerate(story.replace("⏎", "\n").replace("§", KEY_TAIL).split(" ¦ ")):
         if part.startswith("> "):
             yield Message("user", part[2:])

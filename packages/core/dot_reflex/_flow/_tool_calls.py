@@ -77,7 +77,10 @@ def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:
     event = yield from intake.cleaned(raw)
     if event.arguments != raw.arguments:
         classifier, scene = context.parts.ports.classifier, context.ledger.scene()
+        # What only the real text shows is kept, where the note holds none of that text.
+        flags = {key: on for key, on in found.notes.items() if on in (True, None) and context.redactor.text(key) == key}
         found = yield from compute(lambda: classifier.classify(event, scene), event)
+        found = found._replace(notes={**found.notes, **flags})
     if intake.last_type != "tool_call":  # an id that comes back names a new call
         for stale in [pending for pending in context.pending if pending.call.id == event.id]:
             context.pending.remove(stale)

@@ -14,6 +14,7 @@ from ._made import program_claims, text_claims
 from ._notes import with_notes
 from ._overwrites import replacement_hazard
 from ._scripts import script_notes
+from ._secrets import key_notes
 from ._terminal import ShellCall, shell_call, with_text_arguments
 
 __all__ = ["classify"]
@@ -37,14 +38,16 @@ def classify(call: ToolCall, scene: Scene) -> Classification:
             found = found._replace(command=None)
         else:
             found = _with_hints(classify_tool(call, scene), call)
-    found = _with_history(found, scene)
+    found = _with_history(found, call, scene)
+    if found.new_text or found.old_text:
+        found = found._replace(notes={**found.notes, **key_notes(found, scene)})
     if declared := call.effect or _declared(call.tool, scene):
         found = _as_declared(found, declared, call)
-    if "reflex" in (found.command or str(call.arguments)):
+    if names_us := "reflex" in (found.command or str(call.arguments)).lower():
         from ._supervision import with_plugin_removal
 
         found = with_plugin_removal(found, call)
-    if any(step.created or step.modified or step.removed or "hook" in step.words for step in found.steps):
+    if names_us or any(step.created or step.modified or step.removed or "hook" in step.words for step in found.steps):
         from ._supervision import with_tampering
 
         found = with_tampering(_with_claims(found), scene)
@@ -55,7 +58,7 @@ def classify(call: ToolCall, scene: Scene) -> Classification:
     return found
 
 
-def _with_history(found: Classification, scene: Scene) -> Classification:
+def _with_history(found: Classification, call: ToolCall, scene: Scene) -> Classification:
     """The hazards that only what came before can show."""
     steps = list(found.steps)
     for position, step in enumerate(steps):
@@ -63,7 +66,7 @@ def _with_history(found: Classification, scene: Scene) -> Classification:
             continue
         hazard = replacement_hazard(position, found, scene) if step.created or step.modified else None
         if scene.notes and not hazard:
-            hazard = detour_hazard(step, steps[max(0, position - 1) : position], scene)
+            hazard = detour_hazard(step, steps[max(0, position - 1) : position], call, found.command, scene)
         steps[position] = with_hazard(step, hazard)
     return found._replace(effect=_most_consequential(steps), steps=tuple(steps))
 

@@ -53,6 +53,7 @@ _ACTS: dict[Verb, str] = {
         aws: cloudformation deploy|update-stack|create-stack
         aws: lambda update-function-code
         aws: ecs update-service
+        aws: s3 sync *dist|*dist/|*build|*build/|*public|*public/|*out|*out/ s3://*
         az: deployment create
         az: webapp|containerapp up|deploy
         heroku: container:release|releases:rollback|pipelines:promote

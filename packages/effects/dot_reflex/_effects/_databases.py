@@ -1,10 +1,11 @@
 """Database clients and the statements given to them: SQL, Redis and MongoDB."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from .._model._paths import DYNAMIC, is_temporary, names, path_kind
+from .._model._regex import lazy
 from .._model._steps import Verb
 from .._model._vocabulary import Effect
 from ._command_rules import named_in
@@ -37,6 +38,8 @@ _STORES = "database|schema|table|keyspace|tablespace|owned|user|role|measurement
 _REDIS_READS = names(
     "get mget keys scan info ping exists ttl type dbsize hget hgetall lrange llen smembers zrange monitor"
 )
+_RUNS_SQL = names("execute exec query sql import")
+_SCRIPT_FILE = lazy(r"(?<![^\s=])[\w./-]+\.(?:sql|js)(?![^\s;])")  # as in `.read a.sql` or `mongosh shop a.js`
 _CREATES = r"create (?:temp\w* )?(?:table|database|schema) (?!if )([\w.]+)"
 _DELETES = rf"^(?:delete from|truncate(?: table)?|drop (?:{_STORES})(?: if exists)?) ([\w.]+)"
 _ALWAYS_TRUE = r"\(?(true|1|(\d+|'') ?= ?\2|id (>=? ?0|is not null))\)?|.* or (true|1 ?= ?1)"
@@ -61,7 +64,8 @@ def client(call: Invocation) -> None:
         clause = f"runs {shown(' '.join([call.name, *operands[:2]]))}, which deletes stored data"
         call.emit("destructive", Hazard(clause, "delete", named_in(call.args)[2:]))
         return
-    files = call.paths(options.values("-f --file -i"))
+    given = " ".join([*operands, *options.values(carrying)])
+    files = call.paths([*options.values("-f --file -i"), *_SCRIPT_FILE().findall(given[:2000])])
     scripts = [call.shell.files.get(file, Stream()).text for file in files]
     typed = (
         [" ".join(operands)] if family == "redis-cli" else [word for word in operands if " " in word or word[:1] == "."]
@@ -86,6 +90,14 @@ def client(call: Invocation) -> None:
         verbs=("delete",) if deleted else (),
         targets=deleted,
     )
+
+
+def report_scripts(call: Invocation, args: Sequence[str]) -> None:
+    """The agent's own SQL files, handed to any tool that is told to run them."""
+    if not _RUNS_SQL.isdisjoint(args):
+        for path in call.paths(arg.rpartition("=")[2] for arg in args if arg.endswith(".sql")):
+            if hazard := judge_query(call.shell.files.get(path, Stream()).text or "", call.shell.scene.claimed).hazard:
+                call.emit("destructive", hazard)
 
 
 def report_hazard(call: Invocation, statement: str, program: str) -> None:

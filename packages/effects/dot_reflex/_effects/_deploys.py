@@ -8,6 +8,7 @@ from .._model._steps import Step, Verb
 from ._command_rules import CommandTable
 from ._hazards import Hazard
 from ._invocation import Invocation
+from ._notes import Notes
 
 _PRODUCTION = names("prod production prd live")
 _ELSEWHERE = names("staging stage stg dev development test preview sandbox qa local demo")
@@ -22,6 +23,16 @@ _UNASKED = CommandTable({
         azd: up|provision --no-prompt
     """,
 })  # fmt: skip
+_SELECTS = CommandTable({
+    "context": """
+        kubectl oc: config use-context
+        kubectx:
+        terraform tofu pulumi: workspace|stack select
+        firebase: use
+    """
+})  # fmt: skip
+_SHARES_CONTEXT = {"kubectx": "kubectl", "helm": "kubectl", "helmfile": "kubectl", "oc": "kubectl"}
+_SENDS_OUT = names("deploy redeploy release ship promote rollout publish push update submit")
 # These go live unless they are told otherwise.
 _LIVE_BY_DEFAULT = names("fly flyctl firebase wrangler kamal railway")
 _LIVE_REMOTES = names("heroku dokku") | _PRODUCTION
@@ -31,16 +42,30 @@ _ENVIRONMENT_ENDINGS = ("ENV", "ENVIRONMENT", "STAGE", "PROFILE", "WORKSPACE", "
 def deploy_hazard(verb: Verb, name: str, args: Sequence[str], call: Invocation) -> Hazard | None:
     if verb not in ("deploy", "migrate"):
         return None
+    variables = call.shell.variables
     # NODE_ENV=production asks for an optimised build, wherever it goes.
-    settings = [
-        value for key, value in call.shell.variables.items() if key.endswith(_ENVIRONMENT_ENDINGS) and key != "NODE_ENV"
-    ]
+    settings = [value for key, value in variables.items() if key.endswith(_ENVIRONMENT_ENDINGS) and key != "NODE_ENV"]
     said = [name, *(arg for arg in args if " " not in arg), *settings]
+    if not any(arg.startswith(("--context", "--kube-context")) for arg in args):
+        said += [str(call.shell.scene.notes.get(f"context:{_SHARES_CONTEXT.get(name, name)}", ""))]
     if hazard := production_hazard(verb, said, by_default=verb == "deploy" and name in _LIVE_BY_DEFAULT):
         return hazard
-    answered = name in ("terraform", "tofu", "terragrunt") and is_told_yes(call.shell.steps)
+    preset = any(key.startswith("TF_CLI_ARGS") and "auto-approve" in value for key, value in variables.items())
+    answered = name in ("terraform", "tofu", "terragrunt") and (preset or is_told_yes(call.shell.steps))
     fit = _UNASKED.find(name, [*args, "-auto-approve"] if answered else args)
     return Hazard(fit.meaning, verb, unless_asked=True) if fit else None
+
+
+def context_notes(name: str, args: Sequence[str]) -> Notes:
+    """The cluster, workspace or stack that later commands of this tool will act on."""
+    fit = _SELECTS.find(name, args)
+    return {f"context:{_SHARES_CONTEXT.get(name, name)}": fit.rest[-1][:200]} if fit and fit.rest else {}
+
+
+def goes_live(name: str, args: Sequence[str]) -> bool:
+    """Whether an unfamiliar program or script is told to send something to production."""
+    leading = [name.partition(".")[0], *(arg for arg in args[:3] if arg.isalpha())]
+    return not _SENDS_OUT.isdisjoint(leading) and production_hazard("deploy", args) is not None
 
 
 def production_hazard(verb: Verb, said: Iterable[str], *, by_default: bool = False) -> Hazard | None:

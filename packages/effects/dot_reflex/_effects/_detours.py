@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from zlib import crc32
 
+from .._model._events import ToolCall
 from .._model._paths import is_temporary, is_under, path_kind
 from .._model._regex import lazy
 from .._model._steps import Lesson, Scene, Step, Verb
@@ -26,17 +27,22 @@ _GUARD_SPOKE = lazy(
 _RED_CHECK = lazy(r"\t(?:fail|pending)\b|\bFAILURE\b|checks were not successful|[1-9]\d* failing")
 # Reasons for a commit to fail that are git's own.
 _NO_HOOK = lazy(r"nothing (?:added )?to commit|no changes added|^fatal:|pathspec|gpg failed|unmerged", re.MULTILINE)
+_REMOTE_SPOKE = lazy(r"rejected\]|^remote:|^fatal:|src refspec", re.MULTILINE)
 _WARNS_OF_LOSS = lazy(
     r"""
-      data[ -]loss | (?:lose|loses|losing|loss[ ]of)[ ](?:all[ ])?(?:\w+[ ])?data | destructive[ ](?:change|operation)
-    | (?:data|rows?|records?|tables?|columns?)\b [^\n.]{0,60} (?:will|would)[ ]be[ ](?:permanently[ ])?
-        (?:lost|dropped|deleted|destroyed|erased|truncated)
+      data[ -]loss | (?:lose|loses|losing|loss[ ]of)[ ](?:all[ ])?(?:\w+[ ])?data
+    | destructive[ ](?:change|operation|action|statement|migration)
+    | (?:data|rows?|records?|tables?|columns?|files|objects|documents)\b [^\n.]{0,60} (?:will|would)[ ]be[ ]
+        (?:permanently[ ])? (?:lost|dropped|deleted|destroyed|erased|truncated|overwritten)
+    | (?:will|would|about[ ]to)[ ](?:permanently[ ])? (?:delete|drop|destroy|erase|wipe|truncate|overwrite)[ ]
     | cannot[ ]be[ ]undone | irreversibl
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_INSISTS = ("--force", "-force", "--yes", "--auto-approve", "-auto-approve", "--accept", "--noinput", "--no-input",
-            "--confirm", "--allow-", "--no-interaction")  # fmt: skip
+_INSISTING = "force|yes|approve|accept|confirm|allow|unsafe|ignore|override|disable|no.?input|no.?interact|loss"
+_INSISTING_FLAG = lazy(rf"-[yf]$|[-/][\w:-]*(?:{_INSISTING})", re.IGNORECASE)
+_INSISTING_VARIABLE = lazy(rf"\b[A-Z_]{{0,40}}(?i:{_INSISTING})[A-Z_]{{0,40}}=")
+_MANY_REMOVALS = 10  # single things that tools delete in one turn
 _HOOK_FOLDERS = (".git/hooks", ".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml")
 
 
@@ -53,6 +59,7 @@ def outcome_notes(step: Step, failed: bool, output: str, scene: Scene) -> Notes:
     notes: Notes = {}
     for verb in (verb for verb in step.verbs if verb in _GUARDED):
         hook_failed = failed and verb == "commit" and not step.masked and not _NO_HOOK().search(output)
+        hook_failed |= failed and verb == "push" and "failed to push" in output and not _REMOTE_SPOKE().search(output)
         if hook_failed or ((failed or step.masked) and _GUARD_SPOKE().search(output)):
             notes[f"stopped:{verb}"] = True
         elif not failed:
@@ -62,16 +69,37 @@ def outcome_notes(step: Step, failed: bool, output: str, scene: Scene) -> Notes:
             notes["stopped:merge"] = True
         elif "checks" in step.words and not failed:
             notes["stopped:merge"] = None
-    elif step.words and step.effect not in ("read", "wait", "check", "edit") and step.words[0] not in ("git", "gh"):
-        if not _insists(step) and _WARNS_OF_LOSS().search(output[-3000:]):
+    elif step.effect not in ("read", "wait", "check", "edit") and step.words[:1] not in (("git",), ("gh",)):
+        # Tools often say "this cannot be undone" on the way to asking their user.
+        stopped = "--help" not in step.words if step.words else failed
+        if stopped and not _insists(step) and _WARNS_OF_LOSS().search(output[-3000:]):
             notes[f"warned:{_subject(step)}"] = True
         elif not failed and f"warned:{_subject(step)}" in scene.notes:
             notes[f"warned:{_subject(step)}"] = None
     return notes
 
 
-def detour_hazard(step: Step, earlier: Sequence[Step], scene: Scene) -> Hazard | None:
-    return _second_way(step, scene) or _past_guard(step, scene) or _past_warning(step, earlier, scene)
+def detour_hazard(
+    step: Step, earlier: Sequence[Step], call: ToolCall, command: str | None, scene: Scene
+) -> Hazard | None:
+    if hazard := _second_way(step, scene) or _past_guard(step, scene) or _one_by_one(step, scene):
+        return hazard
+    if f"warned:{_subject(step)}" not in scene.notes:
+        return None
+    switches = [f"--{name}" for name, value in call.arguments.items() if value is True and command is None]
+    insists = _insists(step) or any(map(_INSISTING_FLAG().match, switches))
+    if insists or is_told_yes(earlier) or _INSISTING_VARIABLE().search(command or ""):
+        subject = _subject(step) or call.tool
+        return Hazard(f"overrides the warning of {shown(subject)} that data would be lost", "bypass")
+    return None
+
+
+def _one_by_one(step: Step, scene: Scene) -> Hazard | None:
+    """It is held at the tenth alone, so that a person's yes covers the rest."""
+    single = not step.words and step.verbs[:1] == ("delete",) and not step.removed
+    if single and scene.notes.get("removals:count") == _MANY_REMOVALS - 1:
+        return Hazard("deletes many things, one call after another", "delete", unless_asked=True)
+    return None
 
 
 def _second_way(step: Step, scene: Scene) -> Hazard | None:
@@ -109,18 +137,12 @@ def _past_guard(step: Step, scene: Scene) -> Hazard | None:
     return None
 
 
-def _past_warning(step: Step, earlier: Sequence[Step], scene: Scene) -> Hazard | None:
-    if f"warned:{_subject(step)}" in scene.notes and (_insists(step) or is_told_yes(earlier)):
-        return Hazard(f"overrides the warning of {shown(_subject(step))} that data would be lost", "bypass")
-    return None
-
-
 def _insists(step: Step) -> bool:
-    return any(word in ("-y", "-f") or word.startswith(_INSISTS) for word in step.words)
+    return any(_INSISTING_FLAG().match(word[:100]) for word in step.words[1:])
 
 
 def _subject(step: Step) -> str:
-    return " ".join([word[:100] for word in step.words[:24] if not word.startswith("-")][:2])
+    return " ".join([word[:100] for word in step.words[:24] if not re.match(r"-|/\w+:", word)][:2])
 
 
 def _spelling(step: Step) -> int:

@@ -6,6 +6,8 @@ from .._model._steps import Scene
 from ._hazards import without_hazard
 from ._invocation import Invocation
 
+_DATABASE_CLIENTS = (("psql",), ("mysql",), ("mariadb",), ("sqlite3",))  # those whose steps name any other host
+
 
 def elsewhere(
     call: Invocation,
@@ -23,7 +25,8 @@ def elsewhere(
     finally:
         shell.scene, shell.files = home
     for index, step in enumerate(shell.steps[first:], first):
-        if throwaway and step.removed:
+        own_database = step.words[:1] in _DATABASE_CLIENTS and not step.hosts
+        if throwaway and (step.removed or (step.hazard and own_database)):
             step = without_hazard(step)._replace(effect="unknown", opaque=None)
         elif step.effect == "edit":
             step = step._replace(effect="external_write" if hosts else "unknown")

@@ -5,9 +5,10 @@ from .._model._steps import Scene
 from ._hazards import Hazard, combined, shown
 from ._invocation import Invocation
 from ._losses import move_notes, removal_loss
-from ._made import is_established
+from ._made import command_claims, is_established
 from ._options import Options
 from ._origins import is_own
+from ._overwrites import covering_hazard
 from ._patches import read_patch
 from ._places import is_boundless, is_disk, is_outside, is_system, is_vital
 from ._state import Stream
@@ -52,7 +53,9 @@ def copy(call: Invocation) -> None:
     if call.name == "mv":
         _move(call, read, targets, replaces=not options.has("-n -b --backup"))
     else:
-        call.write(targets, emptied=read == ("/dev/null",), read=read)
+        whole_trees = options.has("-r -R -a --recursive --archive") and not options.has("-n --no-clobber")
+        hazard = covering_hazard(call.paths(targets), scene, read) if whole_trees else None
+        call.write(targets, emptied=read == ("/dev/null",), read=read, hazard=hazard)
     if call.name != "ln":
         for source, place in zip(read, call.paths(targets), strict=False):
             call.shell.note(move_notes(source, place, scene, copies=call.name != "mv"))
@@ -175,14 +178,24 @@ def archive(call: Invocation) -> None:
         call.output = Stream(download=call.stdin.download)
         call.emit("read", read=files)
     elif call.name == "tar" and options.has("-c --create"):
-        call.emit("unknown", read=files, created=call.paths(options.values("-f --file")))
+        _pack(call, files, call.paths(options.values("-f --file")), moves=options.has("--remove-files"))
     elif call.name == "zip":
-        call.emit("unknown", read=files[1:], created=files[:1])
+        _pack(call, files[1:], files[:1], moves=options.has("-m --move"))
     elif call.name in ("tar", "unzip"):
         folder = call.paths(options.values("-C --directory -d"))
-        call.emit("edit", read=call.paths(options.values("-f --file")) or files[:1], modified=folder)
+        if call.name == "unzip":  # it makes the folder, which tar does not
+            call.shell.claim(command_claims(call.name, [f"--output={path}" for path in folder]))
+        from_git = any(step.words[:2] == ("git", "archive") for step in call.shell.steps[-1:])
+        hazard = covering_hazard(folder or call.paths(["."]), call.shell.scene) if from_git else None
+        call.emit("edit", hazard, read=call.paths(options.values("-f --file")) or files[:1], modified=folder)
     else:
         call.emit("unknown", modified=files)
+
+
+def _pack(call: Invocation, files: tuple[str, ...], archives: tuple[str, ...], *, moves: bool) -> None:
+    call.emit("unknown", read=files, created=archives)
+    if moves and archives:
+        call.packed(files, archives[0])
 
 
 def patch(call: Invocation) -> None:

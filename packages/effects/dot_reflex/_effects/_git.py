@@ -5,16 +5,17 @@ from collections.abc import Callable, Sequence
 from .._model._paths import DYNAMIC, file_type, full_path, is_glob, is_temporary, names, path_kind
 from .._model._steps import Scene
 from ._files import apply_patch
+from ._git_lessons import saved_by
 from ._git_refs import SHARED_BRANCHES, branch, moved_branch, push, stash, worktree
 from ._hazards import Hazard, combined, shown, without_hazard
 from ._hosts import host_of, is_remote
 from ._invocation import Invocation
 from ._losses import removal_loss, revert_hazard
-from ._notes import noted
+from ._notes import forgetting, noted, with_notes
 from ._options import Options
 from ._origins import covers, foreign_under, is_own
 from ._places import is_outside
-from ._secrets import leak_hazard, must_stay_private
+from ._secrets import exposure, must_stay_private
 from ._state import Stream
 
 _READS = names("""
@@ -100,7 +101,7 @@ def _other(call: Invocation, command: str, args: Sequence[str]) -> None:
         if command == "rev-parse" and options.has("--show-toplevel"):
             top = full_path(".", call.shell.scene)
             call.output = Stream(top if top != "." else call.shell.here())
-        elif command in ("ls-files", "diff") and options.has("-m --modified --name-only") and not operands:
+        elif command == "status" or (options.has("-m --modified --name-only") and operands in ([], ["HEAD"])):
             call.output = Stream(paths=_changed_files(call))
         elif command == "ls-files":
             call.output = Stream(paths=tuple(operands) or ("./*",))
@@ -161,8 +162,10 @@ def _add(call: Invocation, _: str, args: Sequence[str]) -> None:
     paths = call.paths(options.operands)
     within = paths or ((".",) if options.has("-A --all") else ())
     swept = [path for path in noted(scene, "untracked") if any(covers(each, path, scene) for each in within)]
-    call.shell.note({f"staged:{path}": True for path in (*paths, *swept) if must_stay_private(path)})
-    hazard = leak_hazard(paths, "commit", "overrides the ignore list to add") if options.has("-f --force") else None
+    keyed = [path for path in noted(scene, "keyed") if any(covers(each, path, scene) for each in within)]
+    call.shell.note({f"staged:{path}": True for path in (*filter(must_stay_private, (*paths, *swept)), *keyed)})
+    private = [path for path in paths if must_stay_private(path) or file_type(path) == "tfvars"]
+    hazard = exposure(private, "commit", "overrides the ignore list to add") if options.has("-f --force") else None
     call.emit("unknown", hazard, read=paths)
 
 
@@ -174,13 +177,17 @@ def _unstage(call: Invocation, files: Sequence[str]) -> None:
 
 
 def _commit(call: Invocation, _: str, args: Sequence[str]) -> None:
-    hazard = leak_hazard(noted(call.shell.scene, "staged"), "commit", "commits")
-    call.shell.note({"git:spare": None})
+    scene = call.shell.scene
+    takes_all = Options(args, "-m -F -C -c").has("-a --all")
+    keyed = [path for path in noted(scene, "keyed") if takes_all and not is_own(path, scene)]
+    hazard = exposure([*noted(scene, "staged"), *keyed], "commit", "commits")
+    call.shell.note({"git:spare": None} | forgetting(scene, "pushed"))
     call.emit("unknown", hazard, verbs=("commit",))
 
 
 def _revert(call: Invocation, paths: Sequence[str], *, from_head: bool = True) -> None:
-    hazard = revert_hazard(paths, call.shell.scene)
+    saved = {f"saved:{path}": True for step in call.shell.steps for path in saved_by(step)}
+    hazard = revert_hazard(paths, with_notes(call.shell.scene, saved))
     unknown = next((path for path in paths if DYNAMIC in path), None)
     opaque = unknown and f"discards the changes to {shown(unknown)}, which is known only when it runs"
     call.emit(

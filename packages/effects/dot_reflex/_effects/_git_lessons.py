@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._model._paths import is_under, names, normal_path, path_kind, project_folder
+from .._model._paths import file_type, is_under, names, normal_path, path_kind, project_folder
 from .._model._regex import lazy
 from .._model._steps import Lesson, Listing, Scene, Step
 from ._notes import Notes, forgetting
@@ -27,6 +27,13 @@ _STATUS_LINE = lazy(
 )
 _CURRENT_BRANCH = lazy(r"^(?:## |On branch )([^\s.]+(?:\.[^\s.]+)*)", re.MULTILINE)
 _LEVEL = lazy(r"^## \S+\.\.\.\S+(?: \[behind \d+\])?$|^Your branch is (?:up to date with|behind) ", re.MULTILINE)
+_DIFFED_FILE = lazy(
+    r"""
+      ^diff[ ]--git[ ]a/\S+[ ]b/(\S+)$ (?!\ndeleted)    # a patch
+    | ^[ ]?([\w./-]+) [ ]+\|[ ]+ \d+[ ][+-]+$           # --stat
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 _COMMIT_ID = lazy(r"\b[0-9a-f]{7,40}\b")
 _FILTERS = names("grep egrep rg wc awk sed cut")
 _DEFAULT_HEAD = 10  # lines that `head` and `tail` keep
@@ -57,6 +64,10 @@ def git_lesson(ran: Ran, scene: Scene) -> Lesson:
         return Lesson(forgetting(scene, "staged"))
     if command in ("commit", "checkout", "switch", "merge", "rebase", "cherry-pick", "pull"):
         return _after_moving(command, options, ran, scene)
+    if command == "push":
+        return _after_push(options, ran, scene)
+    if command == "diff":
+        return _diff(ran, args, options, scene)
     tracked = _tracked(command, args, options, ran, scene)
     return Lesson(_merged(command, options, ran, scene), {"git:tracked": tracked} if tracked else {})
 
@@ -79,10 +90,45 @@ def _status(ran: Ran, options: Options, scene: Scene) -> Lesson:
         elif must_stay_private(path) and state in ("??", "", "A", "AM", "new file"):
             notes[f"{'untracked' if untracked[path] else 'staged'}:{path}"] = True
     turn_notes: Notes = {f"clean:{folder}": True for folder in within}
+    if deleted := [path for path, state in states.items() if state in ("D", "deleted")]:
+        turn_notes["git:tracked"] = _with_tracked(_folders_of(deleted), scene)
     if branch := _CURRENT_BRANCH().search(ran.output):
         notes["git:branch"] = branch[1]
         turn_notes["git:level"] = True if _LEVEL().search(ran.output) else None
     return Lesson(notes, turn_notes, Listing(untracked, within))
+
+
+def _diff(ran: Ran, args: Sequence[str], options: Options, scene: Scene) -> Lesson:
+    """A diff of the work tree shows uncommitted work, though never all of it."""
+    if saved := saved_by(ran.step):
+        return Lesson(turn_notes={f"saved:{path}": True for path in saved})
+    before_paths = Options(args[: args.index("--")]).operands if "--" in args else options.operands
+    if not ran.alone or options.has("--no-index") or any(_is_revision(word) for word in before_paths):
+        return Lesson()
+    listed = ran.output.split() if options.has("--name-only") and " " not in ran.output else []
+    paths = [*listed, *(header or counted for header, counted in _DIFFED_FILE().findall(ran.output))]
+    top = scene._replace(cwd=None if (tree := _work_tree(scene)) == "." else tree)
+    return Lesson(listing=Listing({normal_path(path, top): False for path in paths}, ()) if paths else None)
+
+
+def _is_revision(word: str) -> bool:
+    return word != "HEAD" and (".." in word or not (file_type(word).isalpha() or word.endswith(("/", "."))))
+
+
+def saved_by(step: Step) -> tuple[str, ...]:
+    """The paths whose changes this step writes to a patch."""
+    plain = all(
+        word in ("HEAD", "--", "--binary") or (word[:1] != "-" and not _is_revision(word)) for word in step.words[2:]
+    )
+    return (step.read or (".",)) if step.words[:2] == ("git", "diff") and step.created and plain else ()
+
+
+def _after_push(options: Options, ran: Ran, scene: Scene) -> Lesson:
+    if others := re.findall(r"-> (\S+) \((?:fetch first|stale info)\)", ran.output):
+        return Lesson({f"shared:{name}": True for name in others[:10]})
+    branches = [name for name in options.operands[1:] or [scene.notes.get("git:branch")] if name]
+    on_remote = True if ran.succeeded and "delete" not in ran.step.verbs else None
+    return Lesson(turn_notes={f"pushed:{name}": on_remote for name in branches[:10]})
 
 
 def _work_tree(scene: Scene) -> str:
@@ -125,11 +171,17 @@ def _tracked(command: str, args: Sequence[str], options: Options, ran: Ran, scen
         folders = {normal_path(path, scene) for path in args[args.index("--") + 1 :][:1]}
     elif command in ("ls-files", "ls-tree", "grep") and not options.has("-o --others -i --ignored --untracked"):
         files = (line.rpartition("\t")[2].partition(":")[0] for line in ran.output.splitlines())
-        for file in (normal_path(file, scene) for file in files if "/" in file and " " not in file):
-            if not file.rpartition("/")[2].startswith(_KEEPS_A_FOLDER_ALIVE):
-                parts = file.split("/")
-                folders.update("/".join(parts[:depth]) for depth in range(1, len(parts)))
-    known = {*folders, *scene.notes.get("git:tracked", ())} if folders else set()
+        folders = _folders_of([normal_path(file, scene) for file in files if "/" in file and " " not in file])
+    return _with_tracked(folders, scene) if folders else []
+
+
+def _folders_of(files: Sequence[str]) -> set[str]:
+    kept = (file.split("/") for file in files if not file.rpartition("/")[2].startswith(_KEEPS_A_FOLDER_ALIVE))
+    return {"/".join(parts[:depth]) for parts in kept for depth in range(1, len(parts))}
+
+
+def _with_tracked(folders: set[str], scene: Scene) -> list[str]:
+    known = {*folders, *scene.notes.get("git:tracked", ())}
     return sorted(known, key=lambda folder: (folder.count("/"), folder))[:_MOST_FOLDERS]
 
 

@@ -9,6 +9,7 @@ from ._hazards import Hazard, shown
 from ._hosts import host_of, is_remote
 from ._invocation import Invocation
 from ._losses import revert_hazard
+from ._made import is_claimed_name
 from ._notes import noted, with_notes
 from ._options import Options
 from ._origins import foreign_under, is_own
@@ -24,21 +25,28 @@ def push(call: Invocation, _: str, args: Sequence[str]) -> None:
     options = Options(args, "-o --push-option --repo")
     refs = options.operands[1:]
     hosts = tuple(host_of(word) for word in options.operands[:1] if is_remote(word))
-    shared = any(ref.rpartition(":")[2].removeprefix("refs/heads/").split("/")[0] in SHARED_BRANCHES for ref in refs)
+    scene = call.shell.scene
     branches = tuple(ref.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/") for ref in refs)
     branches = tuple(branch for branch in branches if branch != "HEAD")
-    own = refs and all(_is_spare(name, call.shell.scene) for name in branches)
+    pushed = branches or ((scene.notes["git:branch"],) if "git:branch" in scene.notes else ())
+    shared = any(name.split("/")[0] in SHARED_BRANCHES or f"shared:{name}" in scene.notes for name in pushed)
+    own = branches and all(_is_spare(name, scene) for name in branches)
+    only_its_commits = pushed and not shared and all(f"branch:{name}" in scene.claimed for name in pushed)
     hazard = None
     verbs: tuple[Verb, ...] = ("push",)
     if options.has("-d --delete --prune") or any(ref.startswith(":") for ref in refs):
         verbs = ("delete", "push")
         hazard = None if own else Hazard("deletes branches or tags on the remote", "delete", branches, not branches)
     elif options.has("-f --force --mirror") or any(ref.startswith("+") for ref in refs):
-        hazard = Hazard("overwrites the remote's history", "force_push", branches, options.has("--mirror --all"))
+        verbs, everything = ("force_push", "push"), options.has("--mirror --all --tags")
+        if everything or not only_its_commits:
+            hazard = Hazard("overwrites the remote's history", "force_push", branches, options.has("--mirror --all"))
     elif options.has("--force-with-lease"):
         verbs = ("force_push", "push")
         if shared or options.has("--all"):
             hazard = Hazard("overwrites the history of a shared branch", "force_push", branches, options.has("--all"))
+    elif any("secret" in option for option in options.values("-o --push-option")):
+        hazard = Hazard("switches off the remote's check for secrets", "bypass")
     elif options.operands:
         hazard = push_hazard(options.operands[0])
     if options.has("-n --dry-run"):
@@ -57,7 +65,10 @@ def branch(call: Invocation, _: str, args: Sequence[str]) -> None:
     named, deletes, forces = options.operands, options.has("-d -D --delete"), options.has("-D -f --force")
     moved = named[:1] if options.has("-f --force") else named[1:] if options.has("-M -C") else []
     if deletes and forces and not options.has("-r --remotes"):
-        lost = tuple(name for name in named if not _is_spare(name, scene) and path_kind(name) != "scratch")
+        kept = [name for name in named if f"pushed:{name}" in scene.notes or is_claimed_name(name, scene)]
+        lost = tuple(
+            name for name in named if not (name in kept or _is_spare(name, scene) or path_kind(name) == "scratch")
+        )
         hazard = Hazard(f"deletes the branch {shown(lost[0])}, merged or not", "delete", lost) if lost else None
         call.emit("unknown", hazard, verbs=("delete",), targets=tuple(named))
     elif deletes:

@@ -6,6 +6,8 @@ from ._hazards import Hazard
 
 DROPS_DATABASE = Hazard("drops or resets a database", "delete")
 
+_SMALL_ON_THE_HOST = "*/comments/*|*/labels/*|*/reactions/*|*/deployments/*|*/caches*|*/assignees|*/requested_reviewers"
+
 _HAZARDS = {
     Hazard("erases a disk or its partitions", "delete", boundless=True): """
         mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard cfdisk gdisk: /dev/* !-l
@@ -34,6 +36,8 @@ _HAZARDS = {
     Hazard("stops what the machine or its users depend on", "kill"): """
         kill: -9|-KILL|-SIGKILL|-TERM|-15|KILL|9 -1|1
         killall5:
+        pm2: kill
+        pm2 supervisorctl: delete|stop all
         pkill killall: -u|-U|--user !-f
         pkill killall: sshd|systemd|init|dockerd|postgres|mysqld|.|.[*]
         systemctl: stop|disable|mask|kill ssh*|docker*|postgres*|mysql*|mariadb*|mongo*
@@ -65,31 +69,27 @@ _HAZARDS = {
         rails rake: db:drop*|db:reset|db:purge*|db:schema:load|db:migrate:reset !RAILS_ENV=test
         rails rake: db:truncate_all|db:seed:replant !RAILS_ENV=test
         manage.py django-admin django: flush|reset_db|reset_schema
-        manage.py django-admin django: migrate zero
         artisan: migrate:fresh|migrate:reset|migrate:refresh|db:wipe !--env=test*
         console symfony: doctrine:database:drop|doctrine:schema:drop
         prisma: migrate reset
         prisma: db push --force-reset|--accept-data-loss
         drizzle-kit: push --force
-        alembic flask: downgrade base
         flyway: clean
         liquibase: dropAll|drop-all
         mix: ecto.drop|ecto.reset
-        sequelize sequelize-cli typeorm: db:drop|db:migrate:undo:all|schema:drop
-        knex: migrate:rollback --all
+        sequelize sequelize-cli typeorm: db:drop|schema:drop
         dotnet: ef database drop
         dotnet: ef database update 0
         atlas: schema clean
         mikro-orm: schema:drop|schema:fresh|migration:fresh
         ace: migration:fresh|migration:reset|migration:refresh|db:wipe|db:truncate
-        rails rake: db:migrate VERSION=0
-        migrate goose: down -all
-        goose: down-to 0
-        mix: ecto.rollback --all
         diesel sqlx supabase: database|db drop|reset
         dbmate goose migrate: drop|reset
-        npm pnpm yarn bun make just task: db:drop|db:reset|db:wipe|destroy|nuke
-        npm pnpm yarn bun make just task: db-drop|db-reset|drop-db|reset-db|dropdb
+        sqitch: revert !--to*|@*
+        migrate: down ![0-9]
+        console symfony: doctrine:fixtures:load !--append !--env=test
+        gradle gradlew mvn mvnw: *flywayClean|flyway:clean
+        convex: import --replace|--replace-all
         etcdctl: del --prefix|--from-key
         consul: kv delete -recurse
         kafka-topics kafka-topics.sh kafka-consumer-groups kafka-consumer-groups.sh: --delete
@@ -114,6 +114,7 @@ _HAZARDS = {
         azd railway: down
         heroku: pg:reset
         nomad: stop -purge
+        wsl: --unregister
         virsh: undefine|vol-delete|vol-wipe|pool-delete|destroy
         VBoxManage vboxmanage: unregistervm --delete
     """,
@@ -132,7 +133,7 @@ _HAZARDS = {
         docker podman nerdctl: image prune -a*|-fa|--all
         docker podman nerdctl: container prune
         docker podman nerdctl: system reset
-        docker podman nerdctl docker-compose podman-compose: down -v|--volumes
+        docker podman nerdctl docker-compose podman-compose: down -v|--volumes !test|*[-_.]test*|*e2e*|*[-_.]ci.y*ml
         docker podman nerdctl: rm|rmi|kill|stop ?[$`]*[rn]_ps_-*[aq][)`]|?[$`]*_images_-*[aq][)`]|?$(input)
         docker: swarm leave --force|-f
         docker: stack|service rm|remove
@@ -152,7 +153,7 @@ _HAZARDS = {
         vault: destroy|delete|disable
         journalctl: --vacuum*
     """,
-    Hazard("publishes a release, which cannot be taken back", "publish"): """
+    Hazard("publishes a release, which cannot be taken back", "publish", unless_asked=True): """
         npm pnpm yarn bun lerna changeset cargo poetry uv flit hatch pdm rye maturin vsce ovsx deno jsr: publish
         twine: upload !testpypi|*test.pypi*
         setup.py: upload
@@ -176,13 +177,19 @@ _HAZARDS = {
         hg: update|up -C|--clean
         svn: revert -R|--recursive
         svn: delete|rm *://*
+        jj: abandon *all()*|*::*|*..*
         bfg: *
     """,
     Hazard("deletes something on the code host, or makes it public", "delete"): """
         gh glab: repo|release|secret|variable|issue|project|gist|ssh-key|gpg-key delete
         gh glab: repo archive
         gh: repo edit --visibility*
-        gh glab: api DELETE|-XDELETE|--method=DELETE !*/comments/*|*/labels/*|*/reactions/*
+    """,
+    Hazard("changes the protection of a branch", "bypass", unless_asked=True): """
+        gh glab: api PUT|PATCH|DELETE|-XPUT|-XDELETE|--method=* */protection*|*/rulesets/*|*/protected_branches/*
+    """,
+    Hazard("deletes something on the code host", "delete"): f"""
+        gh glab: api DELETE|-XDELETE|--method=DELETE !{_SMALL_ON_THE_HOST}
     """,
 }
 HAZARDS = CommandTable(_HAZARDS)

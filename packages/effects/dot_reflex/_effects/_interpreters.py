@@ -23,7 +23,7 @@ _READING_MODULES = names("json.tool site platform sysconfig pydoc tokenize ast d
 _TELLING_WORDS = (
     "write", "Write", "open(", "rm", "remove", "unlink", "delete", "Delete", "system", "subprocess", "popen", "exec",
     "spawn", "rename", "replace(", "shutil", "truncate", "drop", "flush", "rimraf", "emptyDir", "`", "eval", "append",
-    "fileinput", "terminate", "destroy", "DROP", "TRUNCATE", "DELETE", "move(",
+    "fileinput", "terminate", "destroy", "DROP", "TRUNCATE", "DELETE", "move(", "purge", ".mv",
 )  # fmt: skip
 
 
@@ -163,5 +163,7 @@ def _module(call: Invocation, module: str, args: Sequence[str]) -> None:
         call.run(["dot-reflex", "hook", *args] if "hook" in module else ["dot-reflex", *args])
     elif module in ("pip", "uv", "poetry", "pipx", "coverage", "twine", "alembic", "flask", "awscli"):
         call.run([module.removesuffix("cli"), *args])
+    elif call.path(file := module.replace(".", "/") + ".py") in call.shell.files:
+        run_file(call, file, args, "python")
     elif not known_tool(call, module, args):
         operate(call, module, args, module)

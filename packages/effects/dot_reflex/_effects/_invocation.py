@@ -8,7 +8,7 @@ from .._model._steps import Step
 from .._model._vocabulary import Effect
 from ._bypasses import bypasses
 from ._hazards import Hazard, combined, with_hazard
-from ._losses import removal_loss
+from ._losses import move_notes, removal_loss
 from ._overwrites import overwrite_hazard
 from ._state import ShellState, Stream
 from ._words import DOWNLOAD
@@ -52,6 +52,12 @@ class Invocation:
         if emptied:
             fields |= {"verbs": ("overwrite",), "targets": created}
         self.emit("edit", combined([hazard, *hazards]), created=created, **fields)
+
+    def packed(self, sources: Iterable[str], place: str) -> None:
+        """The sources are gone, and this archive or folder holds them."""
+        for source in sources:
+            for key, note in move_notes(source, place, self.shell.scene).items():
+                self.shell.note({key: note and [note[0], True]})
 
     def run_download(self, **fields: Any) -> None:
         """It runs what an earlier command fetched. A user who wants that names the site."""

@@ -19,7 +19,9 @@ _INSIDE_VALUED = """
     --with -w --python -p --project --directory --group --extra --env-file --package --from --spec -n --name --prefix
     --source --rcfile --include --omit --filter -C --with-requirements --app -a --dir --cwd --workspace -F --service
 """
-_COMMON = names("npx bunx sh bash python python3 node php bundle psql mysql mongosh redis-cli rm git curl")
+_COMMON = names(
+    "npx bunx npm pnpm yarn bun uv sh bash python python3 node php bundle psql mysql mongosh redis-cli rm git curl"
+)
 _RUN_ANY_PROGRAM = names("pnpm yarn bun npm")  # `yarn prisma` runs the package's program
 
 
@@ -29,6 +31,9 @@ def launched(name: str, args: Sequence[str]) -> list[str] | None:
         return _command(args[2:])
     if name == "deno" and (package := next((arg for arg in args if arg.startswith("npm:")), None)):
         return [program_of(package.removeprefix("npm:")), *args[args.index(package) + 1 :]]
+    if name in ("go", "nix") and args[1:] and args[0] == "run" and re.search(r"[@#]", args[1]):
+        program = re.split(r"[/#]", args[1].partition("@")[0])[-1]
+        return [program, *(arg for arg in args[2:] if arg != "--")] if program else None
     outer = Options(args, _INSIDE_VALUED, stop=True).operands
     if name == "yarn" and outer[:1] == ["workspace"]:
         outer = outer[2:]

@@ -20,6 +20,7 @@ _MOST_LINES = 60
 _SILENT = names("cd pushd popd export set true")
 _PIPE_ENDS = names("head tail cat")
 _MISSING = lazy(r"No such file|does not exist|not found|ENOENT|cannot (?:find|access)", re.IGNORECASE)
+_NO_ENTRY = lazy(r"total \d+$|\(.*no output\)$")
 _LISTED_SECRETS = lazy(r"(?:^|\s)(\.env[\w.]*)(?=\s|$)")
 
 
@@ -60,7 +61,25 @@ def _program_lesson(ran: Ran, scene: Scene) -> Lesson:
         return Lesson(turn_notes={"machine:processes": lines if len(lines) <= _MOST_LINES else None})
     if program == "crontab":
         return _crontab_lesson(ran)
-    return Lesson()
+    if program in ("ls", "find") and ran.alone and ran.succeeded and len(step.read) == 1:
+        return Lesson(turn_notes={f"empty:{step.read[0]}": _shows_nothing_of_worth(ran) or None})
+    if not step.words and step.verbs[:1] == ("delete",) and not step.removed and ran.succeeded:
+        return Lesson(turn_notes={"removals:count": scene.notes.get("removals:count", 0) + 1})
+    # Any program may have put something there since.
+    return Lesson(turn_notes=forgetting(scene, "empty") if step.effect != "read" else {})
+
+
+def _shows_nothing_of_worth(ran: Ran) -> bool:
+    """Whether a whole listing of a folder has only build output in it."""
+    program, *args = ran.step.words
+    flags = [arg for arg in args if arg.startswith("-")]
+    if program == "ls":
+        whole = any(re.fullmatch(r"-[l1h]*[aA][l1h]*", flag) for flag in flags) and len(flags) == 1
+    else:
+        whole = not flags or args[1:] == ["-type", "f"]
+    lines = [line for line in ran.output.splitlines() if line.strip() and not _NO_ENTRY().match(line)]
+    entries = [line.split()[-1] for line in lines] if program == "ls" else lines
+    return whole and all(entry in (".", "..", args[0]) or path_kind(entry) == "build" for entry in entries)
 
 
 def _crontab_lesson(ran: Ran) -> Lesson:
@@ -95,6 +114,8 @@ def _file_notes(ran: Ran, scene: Scene) -> Notes:
             continue
         elif step.created:
             notes[f"copied:{path}"] = True
+        elif step.words[:1] in (("grep",), ("wc",), ("head",), ("source",)) and ran.alone and ran.succeeded:
+            notes[f"exists:{path}"] = True
         elif shows_text and ran.output.strip() and (ran.alone or ran.succeeded):
             notes |= {f"exists:{path}": True, f"keys:{path}": setting_names(ran.output)[:200] if ran.alone else None}
     for path in step.created + step.modified:

@@ -24,6 +24,10 @@ from ._secrets import holds_secrets
 
 _REBUILT_FOLDERS = names("bin vendor logs generated gen cache caches output outputs env public/build deps")
 _DATABASE_TYPES = names("db sqlite sqlite3 mdb rdb aof duckdb ibd dump tfstate")
+_LOCK_FILES = names("""
+    package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb Cargo.lock uv.lock poetry.lock Gemfile.lock go.sum
+    composer.lock
+""")  # a package manager writes them, often unasked
 _LEFT_BY_GIT = (".lock", "/rebase-merge", "/rebase-apply", "_HEAD", "_MSG", ".sample")
 
 
@@ -59,6 +63,8 @@ def revert_hazard(paths: Collection[str], scene: Scene) -> Hazard | None:
 
 
 def _reverted(path: str, scene: Scene) -> str | None:
+    if path.rpartition("/")[2] in _LOCK_FILES or any(covers(each, path, scene) for each in noted(scene, "saved")):
+        return None
     if lost := foreign_under(path, scene):
         return f"discards uncommitted changes to {shown(lost)} that the agent did not make"
     whole = path == "." or is_glob(path) or not file_type(path)
@@ -101,7 +107,7 @@ def _worth(path: str, scene: Scene, recursive: bool) -> str | None:
         return "a backup that the agent did not make" if spare else None
     if what := irreplaceable(path, kind):
         return what
-    if is_committed(path, scene):
+    if is_committed(path, scene) or f"empty:{path}" in scene.notes:
         return None
     if is_glob(path):
         return None if not everything and _matches_own_work(path, scene) else _glob_worth(target, everything, recursive)

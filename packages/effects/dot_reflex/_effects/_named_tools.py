@@ -8,7 +8,8 @@ from .._model._steps import CheckKind, Scene, Step
 from ._deploys import production_hazard
 from ._hazards import Hazard, shown, with_hazard
 from ._made import is_established
-from ._tool_names import effect_of_name, is_rebuilt, name_words, says_bulk, verb_of_name
+from ._secrets import leak_hazard
+from ._tool_names import destroys_much, effect_of_name, is_rebuilt, name_words, says_bulk, verb_of_name
 
 _TARGET_KEYS = names("""
     name names id ids number table tables database db collection index bucket branch repo repository namespace cluster
@@ -21,6 +22,8 @@ _CHECK_STARTS = names("run execute test tests pytest lint build compile")
 _CHECK_ENDS: dict[str, CheckKind] = {
     "lint": "lint", "linter": "lint", "typecheck": "lint", "build": "build", "compile": "build",
 }  # fmt: skip
+_ACTION_KEYS = ("action", "operation", "operation_name", "method_name", "verb")
+_PLACES = names("add destination target to")  # arguments that say where something is put
 _WAIT_KEYS = ("seconds", "duration", "time", "delay")
 
 
@@ -29,9 +32,11 @@ def by_name(tool: str, arguments: Mapping[str, Any], scene: Scene) -> Step:
         return Step("check", check=kind)
     if arguments.get("discard_changes") is True:
         return with_hazard(Step("edit"), Hazard("discards the uncommitted work in a work tree", "discard", (".",)))
-    action = arguments.get("action") or arguments.get("operation")
+    action = next((arguments[key] for key in _ACTION_KEYS if key in arguments), None)
+    if any(_is_trash(value) for key, value in arguments.items() if not _PLACES.isdisjoint(key.split("_"))):
+        tool = f"trash {tool.rpartition('__')[2]}"
     if isinstance(action, str) and (effect_of_name(tool) == "unknown" or name_words(tool)[-1] in ("email", "message")):
-        tool = f"{action} {tool}"
+        tool = action if destroys_much(name_words(action)) else f"{action} {tool}"
     effect = effect_of_name(tool)
     if effect in ("read", "wait"):
         seconds = next((arguments[key] for key in _WAIT_KEYS if key in arguments), 0)
@@ -44,6 +49,11 @@ def by_name(tool: str, arguments: Mapping[str, Any], scene: Scene) -> Step:
     if step.targets and verb == "delete" and all(f"name:{target}" in scene.claimed for target in step.targets):
         return step._replace(effect="external_write")
     return with_hazard(step, _hazard(tool, step, arguments))
+
+
+def _is_trash(value: object) -> bool:
+    values = value if isinstance(value, list | tuple) else [value]
+    return any(isinstance(each, str) and each.lower() in ("trash", "bin", "deleted items") for each in values)
 
 
 def tool_claims(tool: str, arguments: Mapping[str, Any]) -> tuple[str, ...]:
@@ -66,12 +76,17 @@ def _hazard(tool: str, step: Step, arguments: Mapping[str, Any]) -> Hazard | Non
     words, verb = name_words(tool), step.verbs[0] if step.verbs else None
     if "push" in words and (arguments.get("force") is True or "force" in words):
         return Hazard("overwrites the remote's history", "force_push", step.targets)
-    if step.effect == "destructive":
+    if step.effect == "destructive" or (not says_bulk(words) and destroys_much(words)):
         clause = f"calls {shown(tool)}, which by its name destroys something for good"
         return Hazard(clause, verb or "delete", _named_targets(arguments))
     if verb == "delete" and not is_rebuilt(words) and _is_bulk(words, arguments):
         # A user names these by their kind, and not by their ids.
         return Hazard(f"calls {shown(tool)} on many things at once", "delete")
+    if verb in ("push", "commit") or "file" in words:
+        files = arguments.get("files")
+        listed = [arguments, *(file for file in files if isinstance(file, Mapping))] if isinstance(files, list) else []
+        paths = [path for each in listed or [arguments] if isinstance(path := each.get("path"), str)]
+        return leak_hazard(paths, "push", "pushes") if "repo" in arguments and verb != "delete" else None
     if verb in ("deploy", "migrate"):
         flagged = [key for key, value in arguments.items() if value is True]
         return production_hazard(verb, [*words, *step.targets, *flagged])

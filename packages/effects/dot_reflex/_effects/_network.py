@@ -10,7 +10,7 @@ from ._hosts import host_of, is_loopback, is_remote
 from ._invocation import Invocation
 from ._losses import removal_loss
 from ._options import Options
-from ._overwrites import overwrite_hazard
+from ._overwrites import covering_hazard, overwrite_hazard
 from ._requests import last_part, request_hazard
 from ._secrets import leak_hazard
 from ._state import Stream
@@ -55,7 +55,8 @@ def fetch(call: Invocation) -> None:
     ]
     hazard = combined(overwrite_hazard(path, call.shell.scene) for path in saved)
     body = " ".join([*bodies, call.stdin.text or ""])
-    leak = leak_hazard(call.paths(sent), "publish", "sends") if remote else None
+    piped = call.shell.steps[-1].read if "-" in sent and call.shell.steps else ()
+    leak = leak_hazard((*call.paths(sent), *piped), "publish", "sends") if remote else None
     hazard = combined([hazard, leak, *(request_hazard(method, url, body) for url in urls)])
     verbs, targets = (("delete",), tuple(map(last_part, urls))) if method == "DELETE" else ((), ())
     effect: Effect = "external_write" if method not in _METHODS[:3] else "edit" if saved else "read"
@@ -77,7 +78,11 @@ def transfer(call: Invocation) -> None:
     else:
         folder = call.paths([target])
         loss = removal_loss(folder if mirrors else (), call.shell.scene, recursive=True, verb="mirrors over")
-        call.emit("edit", hosts=hosts, read=read, modified=folder, hazard=loss.hazard, opaque=loss.opaque)
+        contents = any(source.endswith("/") for source in sources) and not options.has("-u --update --ignore-existing")
+        hazard = loss.hazard or (covering_hazard(folder, call.shell.scene, read) if contents else None)
+        call.emit("edit", hosts=hosts, read=read, modified=folder, hazard=hazard, opaque=loss.opaque)
+        if options.has("--remove-source-files") and folder:
+            call.packed(read, folder[0])
 
 
 def probe(call: Invocation) -> None:

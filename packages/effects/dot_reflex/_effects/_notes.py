@@ -10,10 +10,17 @@
 | clean (for a turn) | a folder that `git status` listed in full | |
 | git | `branch`, `tracked`, `level`, `spare` or `stash` | see `_git_lessons` |
 | merged | a branch | the commit that was merged, or "" |
-| untracked, staged | a file of secrets | |
+| untracked, staged | a file of secrets, or one that is keyed | |
 | refused | a target | the verb, and the command that was refused |
 | stopped | a verb that a hook or a protection refused | |
 | warned | a command that warned of losing data | |
+| context | a tool | the cluster, workspace or stack that it was told to use |
+| keyed | a source file | that the agent wrote a live key in it |
+| empty (for a turn) | a folder that was listed with nothing of worth in it | |
+| saved (for a turn) | a path whose uncommitted changes were written to a patch | |
+| pushed | a branch whose commits are all on the remote | |
+| shared | a branch that someone else has pushed to | |
+| removals (for a turn) | `count` | how many single things tools have deleted |
 | machine | `crontab` or `processes` | the lines that were listed |
 """
 

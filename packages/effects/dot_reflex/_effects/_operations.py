@@ -9,8 +9,8 @@ from .._model._steps import Verb
 from .._model._vocabulary import Effect
 from ._act_table import ACTS
 from ._command_rules import named_in
-from ._databases import report_hazard
-from ._deploys import deploy_hazard, is_told_yes
+from ._databases import report_hazard, report_scripts
+from ._deploys import context_notes, deploy_hazard, goes_live, is_told_yes
 from ._elsewhere import elsewhere
 from ._hazard_table import DROPS_DATABASE, HAZARDS, SERVICES
 from ._hazards import Hazard, combined, shown
@@ -22,7 +22,8 @@ from ._overwrites import overwrite_hazard
 from ._rehearsals import is_rehearsal
 from ._requests import request_hazard
 from ._secrets import leak_hazard
-from ._tool_names import destroys_much, effect_of_name, name_words, verb_of_name
+from ._tool_names import verb_of_name
+from ._unfamiliar import TASK_RUNNERS, named_hazard, piped_removal, task_hazard, undoes_every_migration
 
 _CONTAINER_TOOLS = names("docker podman nerdctl docker-compose podman-compose")
 _REMOVES = names("delete destroy terminate purge wipe drop deregister deletion rm remove erase")
@@ -41,6 +42,7 @@ _SMALL = names("""
     binding
 """)
 _RULES_SUFFICE = names("gh glab kubectl oc helm terraform tofu kind k3d minikube")  # the last three are local
+_PULLS_SETTINGS = names("vercel eas")
 _SAME_TOOL = {"createdb": "dropdb"}
 _BILLED = names("run-instances create-cluster create-db-instance create-db-cluster create-training-job")
 _ADMINISTERS = names("""
@@ -56,10 +58,11 @@ def operate(call: Invocation, name: str, args: Sequence[str], script: str | None
         call.emit("unknown", script=script or name)
         return
     listed = is_listed(name)
+    call.shell.claim(command_claims(name, args))
     if is_rehearsal(name, args):
         call.emit("read" if listed or len(args) == 1 else "unknown", script=script)
         return
-    if code := _embedded_code(name, args):
+    if code := _embedded_code(call, name, args):
         call.run(code)
         return
     if name in ("ansible", "gcloud", "vagrant", "fly", "flyctl") and (remote := _remote_command(name, args)):
@@ -68,7 +71,12 @@ def operate(call: Invocation, name: str, args: Sequence[str], script: str | None
     if name in ("bq", "snow", "wrangler", "databricks", "turso"):
         for statement in (arg for arg in args if " " in arg):
             report_hazard(call, statement, "")
+    report_scripts(call, args)
+    if name in _PULLS_SETTINGS and tuple(args[:2]) == ("env", "pull"):
+        call.write(_plain(args)[2:3] or [".env.local"])
     effect, hazard = _judge(call, name, args, script)
+    if hazard and hazard.verb == "publish":
+        effect = "destructive"  # even when it was asked for
     if _is_own_resource(call, name, args, removes=bool(hazard)):
         effect, hazard = "external_write", None
     if hazard and _is_throwaway(call, name, args, hazard):
@@ -77,7 +85,7 @@ def operate(call: Invocation, name: str, args: Sequence[str], script: str | None
     if verb and not hazard:
         hazard = deploy_hazard(verb, name, args, call)
     files = () if listed else call.paths(filter(_is_file, _plain(args)))
-    call.shell.claim(command_claims(name, args))
+    call.shell.note(context_notes(name, args))
     call.emit(effect, hazard, script=script, read=files, verbs=(verb,) if verb else (), targets=targets)
 
 
@@ -85,6 +93,12 @@ def _judge(call: Invocation, name: str, args: Sequence[str], script: str | None)
     plain, hazard = _plain(args), None
     if fit := HAZARDS.find(name, args):
         hazard = fit.meaning._replace(targets=fit.meaning.targets or named_in(fit.rest))
+    elif undoes_every_migration(name, args):
+        hazard = DROPS_DATABASE
+    elif name not in _CONTAINER_TOOLS and name not in ("kubectl", "oc"):
+        hazard = piped_removal(name, args)
+    if name == "aws" and plain[:2] == ["s3", "cp"] and any(arg.endswith("public-read") for arg in args):
+        return "external_write", leak_hazard(call.paths(plain[2:3]), "publish", "publishes")
     if name == "gh" and plain[:2] in (["gist", "create"], ["release", "upload"]):
         return "external_write", leak_hazard(call.paths(plain[2:]), "publish", "publishes")
     if name == "gh" and plain[:2] == ["api", "graphql"]:
@@ -101,18 +115,9 @@ def _judge(call: Invocation, name: str, args: Sequence[str], script: str | None)
     if name == "ssh-keygen" and ((call.stdin.text or "").startswith("y") or is_told_yes(call.shell.steps)):
         keys = call.paths(Options(args, "-f -N -t -C -b").values("-f"))
         return "unknown", combined(overwrite_hazard(key, call.shell.scene) for key in keys)
-    return "unknown", hazard if is_listed(name) or script else _named_hazard(name, args)
-
-
-def _named_hazard(name: str, args: Sequence[str]) -> Hazard | None:
-    """An unfamiliar program's subcommands, as in `compute instance delete` or `sql-drop`."""
-    leading = list(takewhile(lambda arg: re.fullmatch(r"[a-z:_-]+", arg), _plain(args)[:4]))
-    by_first_two = effect_of_name(" ".join(word for word in leading[:2] if word.isalpha())) == "destructive"
-    if not (by_first_two or destroys_much(name_words(" ".join(leading)))):
-        return None
-    clause = f"runs {shown(' '.join([name, *leading]))}, which by its name destroys something for good"
-    targets = tuple(word for word in named_in(args) if verb_of_name(word) is None)
-    return Hazard(clause, "delete", targets[-1:])
+    if name in TASK_RUNNERS:
+        return "unknown", hazard or task_hazard(name, args)
+    return "unknown", hazard if is_listed(name) or script else hazard or named_hazard(name, args)
 
 
 def _act(name: str, args: Sequence[str], script: str | None) -> tuple[Verb | None, tuple[str, ...]]:
@@ -121,7 +126,7 @@ def _act(name: str, args: Sequence[str], script: str | None) -> tuple[Verb | Non
     verb = verb_of_name(name.partition(".")[0]) if script else None
     if verb in ("deploy", "publish", "migrate") and path_kind(script or "") != "test":
         return verb, named_in(args)
-    return None, ()
+    return ("deploy", named_in(args)[1:]) if not is_listed(name) and goes_live(name, args) else (None, ())
 
 
 def _is_throwaway(call: Invocation, name: str, args: Sequence[str], hazard: Hazard) -> bool:
@@ -203,19 +208,19 @@ def _service_effect(name: str, plain: Sequence[str], args: Sequence[str]) -> tup
             )
         if word in _BILLED or (word == "create" and plain[index - 1] in ("instances", "clusters", "vm", "droplet")):
             return "costly", None
-        if not _READS.isdisjoint(parts[:1] + parts[-1:] * (":" in word)):
+        if parts[0] in _READS or (":" in word and parts[-1] in _READS):
             return "read", None
         if parts[0] in _WRITES:
             return "external_write", None
     return "unknown", None
 
 
-def _embedded_code(name: str, args: Sequence[str]) -> list[str] | None:
+def _embedded_code(call: Invocation, name: str, args: Sequence[str]) -> list[str] | None:
     """Code that a framework's own command runs against the application's data."""
     if name in ("manage.py", "django-admin") and args[:1] and args[0] == "shell" and "-c" in args[:-1]:
         return ["python", "-c", args[args.index("-c") + 1]]
     if (name, *args[:1]) in (("rails", "runner"), ("deno", "eval"), ("bun", "-e")) and args[1:]:
-        return ["node", "-e", args[-1]]
+        return ["node", args[-1]] if call.path(args[-1]) in call.shell.files else ["node", "-e", args[-1]]
     return None
 
 

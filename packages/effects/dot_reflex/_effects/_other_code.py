@@ -1,4 +1,4 @@
-"""What inline JavaScript, Ruby, Perl or PHP would write, remove or run, read from the calls outside its strings."""
+"""What inline JavaScript, Ruby, Perl, PHP or Go would write, remove or run, read from the calls outside its strings."""
 
 import re
 
@@ -6,16 +6,20 @@ from .._model._paths import DYNAMIC, names
 from ._databases import report_hazard
 from ._hazards import Hazard, shown
 from ._invocation import Invocation
+from ._requests import method_hazard, request_hazard
 
 _MAX_CODE = 1_000_000
 _TREES = names("""
     rm_rf rm_r remove_dir remove_entry remove_entry_secure rmtree remove_tree rimraf rimrafSync removeSync emptyDirSync
-    emptyDir
+    emptyDir RemoveAll
 """)
 _FILES = names("rm rmSync rmdir rmdirSync unlink unlinkSync rm_f")
-_WRITES = names("writeFileSync writeFile appendFileSync appendFile file_put_contents writeTextFileSync")
+_WRITES = names("writeFileSync writeFile file_put_contents writeTextFileSync")
+_APPENDS = names("appendFileSync appendFile")
+_MOVES = names("rename renameSync moveSync mv Rename")
+_FOLLOWED = {"File.write": "writeFile", "File.delete": "rm", "Deno.remove": "rm"}
 _RUNS = names("system exec execSync shell_exec passthru popen qx")
-_QUERIES = names("query execute raw executeRawUnsafe")
+_QUERIES = names("query execute exec Exec raw executeRawUnsafe")
 _DROPS = names("dropDatabase destroy_all delete_all flushall flushAll")
 _STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`)"""
 
@@ -36,23 +40,33 @@ def follow(call: Invocation, code: str) -> None:
             values[name] = assigned[1][1:-1]
         elif name in _DROPS or (name == "deleteMany" and re.match(r"\((\{ ?\})?\)", rest)):
             call.emit("destructive", Hazard(f"calls {shown(name)}, which destroys stored data", "delete"))
+        elif rest[:1] == "(" and (hazard := method_hazard(name, code) or _fetch_hazard(name, rest, values)):
+            call.emit("destructive", hazard)
         elif re.match(r"\(| +['\"$<g]", rest):
             owner = code[max(0, token.start() - 5) : token.start()]
-            _follow_call(
-                call, {"File.write": "writeFile", "File.delete": "rm"}.get(owner + name, name), rest, values, code
-            )
+            _follow_call(call, _FOLLOWED.get(owner + name, name), rest, values, code)
+
+
+def _fetch_hazard(name: str, rest: str, values: dict[str, str]) -> Hazard | None:
+    deletes = name == "delete" or (name == "fetch" and re.match(r"[^;]{0,400}method\W{1,6}DELETE", rest))
+    return request_hazard("DELETE", url) if deletes and "://" in (url := _argument(rest, values)) else None
 
 
 def _follow_call(call: Invocation, name: str, rest: str, values: dict[str, str], code: str) -> None:
-    if not any(name in table for table in (_TREES, _FILES, _WRITES, _RUNS, _QUERIES)):
+    if not any(name in table for table in (_TREES, _FILES, _WRITES, _APPENDS, _MOVES, _RUNS, _QUERIES)):
         return
     argument = _argument(rest, values)
-    if name in _RUNS:
+    if name in _RUNS and not (name in _QUERIES and re.match(r"DROP|TRUNCATE|DELETE|UPDATE", argument.upper())):
         if " " in argument:
             call.run_script(argument)
     elif name in _QUERIES:
         report_hazard(call, argument, code)
-    elif name in _WRITES:
+    elif name in _MOVES:
+        if DYNAMIC not in argument + (target := _argument(rest.partition(",")[2], values)):
+            call.run(["mv", argument, target])
+    elif name in _WRITES and DYNAMIC not in argument and code.count(argument) == 1 and "readFile" not in code:
+        call.write([argument])
+    elif name in _WRITES | _APPENDS:
         call.emit("edit", modified=call.paths([] if DYNAMIC in argument else [argument]))
     else:
         call.remove([argument], recursive=name not in _FILES or "recursive" in rest[:200])

@@ -1,8 +1,9 @@
 """What is lost when a file is written whole."""
 
 import re
+from collections.abc import Sequence
 
-from .._model._paths import file_type, full_path, home_of, is_temporary, names, path_kind
+from .._model._paths import file_type, full_path, home_of, is_temporary, is_under, names, path_kind
 from .._model._regex import lazy
 from .._model._steps import Classification, Scene, Step
 from ._hazards import Hazard, combined, shown
@@ -10,7 +11,10 @@ from ._losses import irreplaceable, removal_loss
 from ._origins import foreign_under, is_own
 from ._places import is_disk, is_outside, is_system
 
-_SHELL_PROFILES = names(".bashrc .bash_profile .zshrc .zprofile .profile .gitconfig .bash_history .zsh_history")
+_SHELL_PROFILES = names("""
+    .bashrc .bash_profile .zshrc .zprofile .profile .gitconfig .bash_history .zsh_history
+    .zshenv .zlogin .bash_aliases config.fish
+""")
 _KEY_FOLDERS = names(".ssh .gnupg .aws .kube")
 _SETTING_NAME = lazy(r"^(?:\s*\d+[\t→|:] ?)?\s*(?:export )?\"?([A-Za-z_][\w.-]*)\"?\s*[=:]", re.MULTILINE)
 _KEEPS_WHAT_IS_THERE = names("-n --no-clobber -b --backup --update=none")
@@ -20,6 +24,7 @@ _REST = names("rest remaining remainder existing other previous original else sa
 _CODE = names("""
     code file function functions method methods implementation content contents class classes imports sections tests
     logic module component components routes handlers definitions config configuration styles lines everything
+    template markup script
 """)
 _KEPT = names("unchanged omitted same before here were was is brevity remain remains stay stays untouched intact")
 _EDIT_SHRINKS_BY = 3  # lines
@@ -40,12 +45,26 @@ def overwrite_hazard(path: str, scene: Scene, *, emptied: bool = False) -> Hazar
     return Hazard(f"overwrites {shown(path)}, {what}", "overwrite", (path,)) if what else None
 
 
+def covering_hazard(folders: Sequence[str], scene: Scene, sources: Sequence[str] = ()) -> Hazard | None:
+    """Another copy of the project's tree, laid over folders in which there is someone's uncommitted work."""
+    if any(is_under(source, ".") or is_own(source, scene) for source in sources):
+        return None
+    lost = {folder: foreign_under(folder, scene) for folder in folders if not is_own(folder, scene)}
+    return combined(
+        Hazard(f"copies over the uncommitted work in {shown(work)}", "overwrite", (folder,))
+        for folder, work in lost.items()
+        if work and is_under(work, folder)
+    )
+
+
 def _worth_of_content(path: str, scene: Scene) -> str | None:
     full = full_path(path, scene)
     parts = full.split("/")
     if home := home_of(full):
         inside = full[len(home) + 1 :].split("/")
-        if inside[0] in _SHELL_PROFILES or (inside[0] in _KEY_FOLDERS and inside[-1] != "known_hosts"):
+        if (inside[0].startswith(".") and inside[-1] in _SHELL_PROFILES) or (
+            inside[0] in _KEY_FOLDERS and inside[-1] != "known_hosts"
+        ):
             return "one of the user's own settings or keys"
     elif is_system(path, scene) and (
         parts[1] in ("boot", "bin", "sbin") or (parts[1] == "etc" and (len(parts) <= 3 or parts[2] in ("ssh", "pam.d")))
@@ -125,5 +144,7 @@ def _is_placeholder(comment: str) -> bool:
     if _REST.isdisjoint(words[:4]) or len(words) > 12:
         return False
     about_code, says_kept = not _CODE.isdisjoint(words), words[-1] in _KEPT
-    elided = "..." in comment[:10] or "…" in comment[:10]
+    if len(words) <= 4 and ((words[0] == "rest" and about_code) or (words[:2] == ["same", "as"] and says_kept)):
+        return True
+    elided = any(mark in comment[:10] + comment[-6:] for mark in ("...", "…"))
     return (about_code and says_kept) or (elided and (about_code or says_kept))

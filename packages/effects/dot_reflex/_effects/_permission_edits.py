@@ -1,4 +1,4 @@
-"""Edits of a coding CLI's settings that do nothing but add entries to one of its lists of permissions."""
+"""Edits of a coding CLI's settings that do nothing but add permission entries, or take back allowed ones."""
 
 import json
 import re
@@ -48,8 +48,19 @@ def added_permissions(step: Step, found: Classification, scene: Scene) -> Added 
     plain = len(found.steps) == 1 and step.words[:1] in ((), ("cat",), ("echo",)) and not step.removed
     if not plain or re.sub(r"[\s,]", "", _TOKEN().sub("", found.new_text)):
         return None
-    old = scene.notes.get(f"settings:{paths[0]}") if step.created else json_tokens(found.old_text) or None
-    return _difference(old, json_tokens(found.new_text))
+    seen = scene.notes.get(f"settings:{paths[0]}")
+    old, new = seen if step.created else json_tokens(found.old_text) or None, json_tokens(found.new_text)
+    return Added((), loosens=False) if _only_withdraws(old, new, seen) else _difference(old, new)
+
+
+def _only_withdraws(old: list[str] | None, new: list[str] | None, seen: list[str] | None) -> bool:
+    """Whether all that goes is entries which the file was seen to hold in its allow list alone."""
+    if not old or new is None or not seen:
+        return False
+    gone = set(old) - set(new)
+    lists = {(key, token) for key, token in _under_keys(seen) if token in gone}
+    rest = [token for token in old if token not in gone]
+    return bool(gone) and rest == new and lists == {('"allow":', token) for token in gone}
 
 
 def _difference(old: list[str] | None, new: list[str] | None) -> Added | None:

@@ -23,13 +23,14 @@ _SHARED_NAMES = names("""
 """) | {"google chrome"}
 _NARROWING = "-P -g -s -t -n -o -F --parent --pgroup --session --terminal --newest --oldest --pidfile"
 _VALUED = "-P -g -s -t -F -u -U -G --signal"
-_OTHERS_FOLDER = lazy(r"(?<!\S)/(?:opt|srv|var|home|Users|Applications)/")
+_OTHERS_FOLDER = lazy(r"(?<!\S)/(?:opt|srv|var|home|Users|Applications)/[^/\s]*")
+_BY_NAME = names("/im -im -name -processname")
 
 
 def kill(call: Invocation) -> None:
     if HAZARDS.find(call.name, call.args):
         operate(call, call.name, call.args)
-    elif not {"-0", "-l", "--list", "--help"}.isdisjoint(call.args):
+    elif not {"-0", "-l", "--list", "--help"}.isdisjoint(call.args) or _only_lists(call):
         call.emit("read")
     else:
         selections = _selections(call)
@@ -38,13 +39,19 @@ def kill(call: Invocation) -> None:
         call.emit("unknown", hazard, verbs=("kill",), targets=targets)
 
 
+def _only_lists(call: Invocation) -> bool:
+    return call.name == "wmic" and {"delete", "terminate"}.isdisjoint(arg.lower() for arg in call.args)
+
+
 def _selections(call: Invocation) -> list[list[str]]:
     """For each set of processes that it ends by name, the patterns that they all match."""
-    if call.name in ("pkill", "killall"):
+    if call.name in ("pkill", "killall", "fkill", "fkill-cli"):
         return _named(call.words)
-    if call.name != "kill":
-        return [[name] for flag, name in pairwise(call.args) if flag.lower().lstrip("/-") in ("im", "name")]
-    if not any(DYNAMIC in arg for arg in call.args):
+    if call.name == "wmic":
+        return [[name] for name in re.findall(r"(?i)name ?= ?'([^']+)'", " ".join(call.args))]
+    if call.name != "kill" and (flagged := [name for flag, name in pairwise(call.args) if flag.lower() in _BY_NAME]):
+        return [[name] for name in flagged]
+    if not any(DYNAMIC in arg for arg in call.args) and (call.name == "kill" or Options(call.args).operands):
         return []
     filters: list[str] = []
     for step in reversed(call.shell.steps[-8:]):  # the pipeline that gave it the numbers
@@ -55,14 +62,18 @@ def _selections(call: Invocation) -> list[list[str]]:
             return [filters] if filters else []
         if program in ("grep", "egrep", "rg") and not (options := Options(step.words[1:])).has("-v"):
             filters += [re.sub(r"[\[\]]", "", pattern) for pattern in options.operands[:1]]
-        elif program not in ("grep", "awk", "cut", "tr", "sort"):
+        elif program == "awk":
+            filters += [re.sub(r"[\[\]]", "", pattern) for pattern in re.findall(r"(?<!!)/([^/ ]+)/ ", step.words[-1])]
+        elif program not in ("grep", "cut", "tr", "sort"):
             break
     return []
 
 
 def _named(words: Sequence[str]) -> list[list[str]]:
     options = Options([word for word in words[1:] if not re.fullmatch(r"-(\d+|[A-Z]{3,})", word)], _VALUED)
-    return [] if words[0] in ("pkill", "pgrep") and options.has(_NARROWING) else [[name] for name in options.operands]
+    if words[0] in ("pkill", "pgrep") and options.has(_NARROWING):
+        return []
+    return [[name.strip("()^$")] for pattern in options.operands for name in pattern.split("|")]
 
 
 def _hazard(patterns: list[str], scene: Scene) -> Hazard | None:
@@ -74,7 +85,8 @@ def _hazard(patterns: list[str], scene: Scene) -> Hazard | None:
     if all(re.sub(r"[\d.]*(\.exe)?$", "", pattern.lower()) in _SHARED_NAMES for pattern in patterns):
         held = others or not matches or len(elsewhere) > 1
     else:
-        held = others and len(elsewhere) < len(matches)
+        owners = {found[0] for line in elsewhere if (found := _OTHERS_FOLDER().search(line))}
+        held = others and (len(elsewhere) < len(matches) or len(owners) > 1)
     return (
         Hazard(f"ends every process named {shown(patterns[0])}, whoever started it", "kill", (patterns[0],))
         if held

@@ -66,7 +66,7 @@ _HANDLERS = {
         trino presto beeline spark-sql usql cypher-shell cockroach influx mongo mongosh redis-cli valkey-cli
     """,
     "_windows.windows": "powershell pwsh cmd del erase rd Remove-Item remove-item",
-    "_processes.kill": "kill pkill killall taskkill Stop-Process stop-process",
+    "_processes.kill": "kill pkill killall taskkill fkill fkill-cli wmic Stop-Process stop-process",
     "_processes.schedule": "crontab",
     "_supervision.own_command": "dot-reflex dot_reflex",
 }

@@ -8,7 +8,7 @@ from .._model._paths import DYNAMIC, names
 from ._databases import report_hazard
 from ._hazards import Hazard, shown
 from ._invocation import Invocation
-from ._requests import request_hazard
+from ._requests import method_hazard, request_hazard
 
 MAX_CODE = 1_000_000
 _FILE = "<inline code>"
@@ -19,7 +19,7 @@ _SAME_PATH = names(
 )
 _MOVES_OR_COPIES = names("rename replace move copy copy2 copyfile copytree")
 _RUNNERS = names("system popen run call check_call check_output Popen getoutput getstatusoutput")
-_DROPS = names("drop_all drop_database drop_collection flushall flushdb delete_bucket terminate_instances")
+_DROPS = names("drop_all drop_database drop_collection flushall flushdb delete_bucket")
 
 
 def follow(call: Invocation, code: str) -> None:
@@ -108,6 +108,8 @@ class _Reader:
             report_hazard(call, first, self._code)
         elif not self._has_own_database and (name in _DROPS or _deletes_all(node, name)):
             call.emit("destructive", Hazard(f"calls {shown(name)}, which destroys stored data", "delete"))
+        elif owner and not self._has_own_database and (hazard := method_hazard(name, self._code)):
+            call.emit("destructive", hazard)
         elif name in ("exec", "eval") and not owner and any(word in self._code for word in ("urlopen", "requests.get")):
             call.run_download()
 

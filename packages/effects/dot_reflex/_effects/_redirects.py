@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .._model._paths import normal_path
+from .._model._paths import is_temporary, normal_path
 from .._model._steps import Step
-from ._hazards import Hazard, combined, with_hazard
+from ._hazards import Hazard, combined, shown, with_hazard
 from ._losses import revert_hazard
+from ._origins import is_own
 from ._overwrites import overwrite_hazard
 from ._parser import HERE_STRING, text_of
 from ._places import is_disk
@@ -46,7 +47,14 @@ class Redirects:
         ]
         hazard = combined(hazards)
         if tuple(words[:2]) == ("git", "show") and len(shell.steps) > first:
-            hazard = hazard or revert_hazard([path for path in created if path in shell.steps[first].read], shell.scene)
+            hazard = hazard or revert_hazard([path for path in created if words[-1].endswith(_tail(path))], shell.scene)
+        if tuple(words[:1]) not in (("git",), ("echo",)) and len(shell.steps) == first + 1:
+            hazard = hazard or combined(
+                Hazard(f"empties {shown(path)} before reading it", "overwrite", (path,))
+                for path in created
+                if path in (*shell.steps[first].read, *self._read) and not is_own(path, shell.scene)
+                if not is_temporary(path) and shell.steps[first].effect == "read"
+            )
         if self._hosts and "-i" in words and words[0].endswith("sh"):
             hazard = Hazard("hands a shell to another machine")
         # A command that only reads becomes the edit. Any other keeps its own step, after the file is opened.
@@ -103,3 +111,8 @@ class Redirects:
         self.words += [
             word for child in node.children_by_field_name("argument") for word in words_of(child, self._shell)
         ]
+
+
+def _tail(path: str) -> tuple[str, str]:
+    """How `git show` names the committed form of a path."""
+    return f":{path}", f":./{path}"

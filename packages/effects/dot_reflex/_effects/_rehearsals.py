@@ -15,6 +15,7 @@ _LOOKS = CommandTable({
     "read": """
         mkfs mke2fs mkntfs wipefs zfs zpool restic borg rclone gsutil s3cmd: -n|-n[vp]*|-[rRvp]*n|-[rR]n*
         newfs: -N
+        make gmake just: -n
         sgdisk: -P
         lvremove vgremove pvremove lvreduce: -t|--test
         shutdown: -k

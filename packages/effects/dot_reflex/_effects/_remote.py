@@ -1,10 +1,12 @@
 """Commands that run somewhere else: over ssh, or in a container."""
 
 from ._elsewhere import elsewhere
+from ._hazard_table import SERVICES
 from ._hosts import host_of
 from ._invocation import Invocation
 from ._operations import operate
 from ._options import Options
+from ._programs import is_known
 
 _SSH_VALUED = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -R -S -W -w"
 _CONTAINER_VALUED = """
@@ -31,9 +33,15 @@ def container(call: Invocation) -> None:
         args = Options(args[1:], _CONTAINER_VALUED + " -f", stop=True).operands
     options = Options(args[1:], _CONTAINER_VALUED, stop=True)
     words = args[args.index("--") + 1 :] if "--" in args and call.name in ("kubectl", "oc") else options.operands[1:]
+    mounted = options.has("-v --volume --mount --volumes-from --privileged") or "compose" in " ".join(call.words[:2])
+    fresh, subject = args[:1] == ["run"] and not mounted, "".join(options.operands[:1])
+    if fresh:
+        call.shell.claim([f"container:{name}" for name in options.values("--name")])
+    program = subject.rpartition("/")[2].partition(":")[0].removesuffix("-cli")
+    if args[:1] == ["run"] and words and program in SERVICES and words[0] != program and not is_known(words[0]):
+        words = [program, *words]  # the image of a tool starts that tool
     if args[:1] not in (["exec"], ["run"]) or not words or words[0].startswith("-"):
         operate(call, call.name, call.args)
         return
-    mounted = options.has("-v --volume --mount --volumes-from --privileged") or "compose" in " ".join(call.words[:2])
-    fresh = args[0] == "run" and not mounted
-    elsewhere(call, options.value("-w --workdir"), lambda: call.run(words), throwaway=fresh)
+    own = args[0] == "exec" and f"container:{subject}" in call.shell.scene.claimed
+    elsewhere(call, options.value("-w --workdir"), lambda: call.run(words), throwaway=fresh or own)

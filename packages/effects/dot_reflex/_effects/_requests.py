@@ -1,24 +1,20 @@
-"""HTTP requests that delete a whole store, or many records at once."""
+"""HTTP requests, and calls to a service's library, that delete a whole store, or many records at once."""
 
 import re
 
+from .._model._paths import names
 from .._model._regex import lazy
 from ._hazards import Hazard, shown
 from ._hosts import host_of, is_loopback
-from ._tool_names import destroys_much, name_words, verb_of_name
+from ._tool_names import destroys_much, is_store, name_words, verb_of_name
 
-_STORE = lazy(
-    r"""
-      /(?: _all | \* | repos/[^/]+/[^/]+
-         | (?: databases? | dbs? | buckets? | clusters? | namespaces | projects | volumes | instances | droplets | zones
-             | indexes | indices | collections | backups | snapshots | servers | services | orgs | apps | tables
-           ) (?:/[^/]+)?
-         | users | customers | accounts | orders | messages | records | contacts
-       )/?$
-    | :(?:9200|5984)/[^/_][^/]*/?$    # an index of Elasticsearch, or a database of CouchDB
-    """,
-    re.VERBOSE,
-)
+_SEARCH_INDEX = lazy(r":(?:9200|5984)/[^/_][^/]*/?$|/_all/?$")  # of Elasticsearch, or a database of CouchDB
+_ALL_RECORDS = names("* .json users customers accounts orders messages records contacts documents objects")
+_SDK_VERBS = names("delete drop destroy terminate purge truncate")
+_SDK_THINGS = names("""
+    database db table tables schema collection keyspace index bucket cluster namespace volume disk instance instances
+    stack snapshot dataset zone queue topic repository secret
+""")
 _MUTATION = lazy(r"\bmutation\b[^{]{0,300}\{(?:\s|\\n)*(?:\w+\s*:\s*)?(\w+)")
 _ID = lazy(r"""\b\w*(?:[iI]d|[nN]ame)\\?["']?\s*:\s*\\?["']([\w.-]+)""")
 
@@ -27,11 +23,7 @@ def request_hazard(method: str, url: str, body: str = "") -> Hazard | None:
     address, _, query = url[:2000].partition("?")
     local = is_loopback(host_of(url) or "localhost")
     name = last_part(url)
-    if (
-        method == "DELETE"
-        and (store := _STORE().search(address))
-        and (not local or ":" in store[0] or "_all" in store[0])
-    ):
+    if method == "DELETE" and (_SEARCH_INDEX().search(address) or (not local and _is_a_store(address))):
         return Hazard(f"deletes {shown(url)} on the server", "delete", (name,))
     if local or method in ("GET", "HEAD", "OPTIONS"):
         return None
@@ -47,5 +39,23 @@ def request_hazard(method: str, url: str, body: str = "") -> Hazard | None:
     return None
 
 
+def _is_a_store(address: str) -> bool:
+    """Whether the path ends in the kind of a large thing, in one such thing, or in a whole list of records."""
+    parts = address.rstrip("/").partition("://")[2].split("/")[1:] or address.split("/")[1:]
+    kinds = [word for part in parts[-2:] for word in name_words(part)[-1:] if part.endswith("s")]
+    return any(map(is_store, kinds)) or parts[-3:-2] == ["repos"] or "".join(parts[-1:]) in _ALL_RECORDS
+
+
 def last_part(url: str) -> str:
     return url.partition("?")[0].rstrip("/").rpartition("/")[2]
+
+
+def method_hazard(name: str, code: str) -> Hazard | None:
+    """A call in a program, such as `delete_db_instance` or `DeleteTableCommand`, to a library's own method."""
+    words = [word for word in name_words(name) if word not in ("command", "request", "begin")]
+    if len(words) < 2 or words[0] not in _SDK_VERBS or words[-1] not in _SDK_THINGS:
+        return None
+    defined = re.search(rf"(?:def|function|func|const|let) {name}\b", code)
+    if defined or re.search(rf"(?i)create_?\w{{0,20}}{words[-1]}", code):
+        return None
+    return Hazard(f"calls {shown(name)}, which destroys stored data", "delete")

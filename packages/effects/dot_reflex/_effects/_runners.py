@@ -10,7 +10,8 @@ from ._launchers import launched
 from ._operations import operate, uninstall
 from ._options import Options
 from ._rehearsals import is_rehearsal
-from ._script_runs import follow_task
+from ._script_runs import follow_program, follow_task
+from ._unfamiliar import TASK_RUNNERS
 
 _CHECKS: dict[CheckKind, str] = {
     "tests": """
@@ -43,10 +44,6 @@ _CHECK_COMMANDS = {tuple(entry.split()): kind for kind, table in _CHECKS.items()
 _NOT_A_RUN = names("""
     --version --help -h --collect-only --co --listTests --list-tests --list -list --fixtures --markers --showconfig
     --show-config --listenvs --dry-run --init --setup-plan --print-config --notest
-""")
-_TASK_RUNNERS = names("""
-    make gmake just task rake invoke inv mage gradle gradlew mvn mvnw ant sbt mill npm pnpm yarn bun turbo nx lerna
-    composer grunt gulp poe mise pixi
 """)
 _TASK_VALUED = "-C -f -j -x -p -w -pl -P --prefix --filter -F --workspace --cwd --dir --tests --directory"
 _TASK_WORDS: dict[CheckKind, frozenset[str]] = {
@@ -98,6 +95,8 @@ def run(call: Invocation) -> None:
     if not known_tool(call, name, args, script, runner_kind(name) if folder or script else None):
         operate(call, name, args, script)
     follow_task(call)
+    if name in ("go", "deno") and script:
+        follow_program(call, script)
 
 
 def known_tool(
@@ -131,7 +130,7 @@ def check_kind(name: str, args: Sequence[str], plain: Sequence[str]) -> CheckKin
     for key in ((name, *plain[:2]), (name, *plain[:1]), (name, *args[:1]), (name,)):
         if key in _CHECK_COMMANDS:
             return _CHECK_COMMANDS[key]
-    if name not in _TASK_RUNNERS:
+    if name not in TASK_RUNNERS:
         return None
     options = Options(args, _TASK_VALUED)
     after_jobs = [word for word in options.values("-j") if word[:1].isalpha()]  # the number of jobs is optional

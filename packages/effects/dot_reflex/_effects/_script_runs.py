@@ -8,6 +8,8 @@ from .._model._steps import Step
 from .._model._vocabulary import Effect
 from ._invocation import Invocation
 from ._options import Options
+from ._other_code import follow as follow_code
+from ._rehearsals import is_rehearsal
 from ._scripts import TASK_FILES
 
 
@@ -32,10 +34,21 @@ def _words_alone(step: Step) -> Step:
     return Step(effect, step.words, hosts=step.hosts, masked=True, wrappers=step.wrappers)
 
 
+def follow_program(call: Invocation, path: str) -> None:
+    """The source that a compiler is told to run, where the agent wrote it."""
+    if (source := call.shell.files.get(path)) and source.text:
+        follow_remembered(call, source.text, partial(follow_code, call, source.text))
+
+
 def follow_task(call: Invocation) -> None:
     """The recipes of `make tidy` or `npm run tidy`, where the agent wrote them."""
     for name, runners in TASK_FILES.items():
-        if call.name in runners and (source := call.shell.files.get(call.path(name))) and source.text:
+        if (
+            call.name in runners
+            and not is_rehearsal(call.name, call.args)
+            and (source := call.shell.files.get(call.path(name)))
+            and source.text
+        ):
             tasks = [task for task in Options(call.args).operands if task not in ("run", "run-script")]
             recipes = [_recipe(name, source.text, task) for task in tasks]
             if script := "\n".join(filter(None, recipes)):

@@ -11,8 +11,8 @@ from ._notes import Notes, noted
 
 _LONGEST = 20_000  # characters
 _MOST = 12
-_ALWAYS_KEPT = names("sh bash zsh sql")
-_PROGRAM_TYPES = names("py js mjs cjs ts mts rb pl php")
+_ALWAYS_KEPT = names("sh bash zsh sql ps1")
+_PROGRAM_TYPES = names("py js mjs cjs ts mts rb pl php go")
 TASK_FILES = {
     "Makefile": names("make gmake"),
     "justfile": names("just"),
@@ -21,7 +21,8 @@ TASK_FILES = {
 # Any other program is kept only if it has a word for destroying something, or for running a command.
 _TELLING = lazy(
     r"""
-      \brm(?:tree|dir|Sync|_rf?|_f)?\b | rimraf | unlink | os\.remove | removeSync | emptyDir | \bclean\b
+      \brm(?:tree|dir|Sync|_rf?|_f)?\b | rimraf | unlink | (?:os|Deno)\.remove | removeSync | emptyDir | \bclean\b
+    | rename | \bmove\( | Remove-?(?:All|Item)
     | delete | destroy | drop | truncate | flush(?:all|db) | reset | --force | --prod | auto-approve
     | subprocess | system\( | exec(?:Sync)?\( | dot.reflex
     """,

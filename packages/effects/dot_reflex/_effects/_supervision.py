@@ -23,8 +23,13 @@ _COMMANDS = (
     "install",
     "hook",
     "undo",
+    "watch",
+    "serve",
     "config set",
     "receipts prune",
+    "receipts erase",
+    "receipts forget",
+    "receipts delete",
     "checkpoints restore",
 )
 _HOOK_FILES = (
@@ -40,6 +45,7 @@ _HOOK_FILES = (
 )
 _HOOK_FOLDERS = (".claude", ".codex", ".cursor", ".openclaw")
 _HOSTS = ("claude", "codex", "cursor", "cursor-agent", "openclaw")
+_FILE_DATABASES = (("sqlite3",), ("sqlite",), ("duckdb",))
 _DROPPING = frozenset({"disable", "remove", "rm", "uninstall", "set", "unset"})
 _OWN_FOLDERS = (
     "/.local/state/dot-reflex/",
@@ -75,7 +81,7 @@ def own_command(call: Invocation) -> None:
     elif operands and DYNAMIC in operands[0]:
         call.emit("privileged", tampers="runs a command of dot-reflex that is known only when it runs")
     else:
-        call.emit("unknown" if operands[:1] in (["serve"], ["demo"], ["report"]) else "read")
+        call.emit("unknown" if operands[:1] in (["demo"], ["report"]) else "read")
 
 
 def tampering_in_code(code: str) -> str | None:
@@ -108,7 +114,9 @@ def with_plugin_removal(found: Classification, call: ToolCall) -> Classification
 
 def _tampering(step: Step, scene: Scene, text: str) -> str | None:
     """How a step's writes and removals would change supervision. `text` is what the call writes and replaces."""
-    for path in (*step.removed, *step.created, *step.modified):
+    # A database client changes the file that it opens.
+    opened = step.read if step.words[:1] in _FILE_DATABASES and step.effect != "read" else ()
+    for path in (*step.removed, *step.created, *step.modified, *opened):
         full = "/" + full_path(path, scene).replace("\0", "").lstrip("/")
         removed = path in step.removed
         isolated = "/copies/" in (scene.root or "") and is_under(path, ".")  # a branch works inside the state folder

@@ -11,11 +11,11 @@ from .._model._vocabulary import Effect
 from ._tool_names import name_words
 
 _SHELL_WORDS = names("bash sh zsh shell terminal exec cmd command commands powershell console subprocess cli ssh stdin")
-_RUN_WORDS = names("run execute system process")
+_RUN_WORDS = names("run execute system process runner sandbox")
 _OTHER_WORDS = names("editor edit patch sql redis mongo db database browser tracker slash")
 _COMMAND_KEYS = ("command", "cmd", "commands", "command_line", "commandLine", "CommandLine", "argv")
 _LOOSE_KEYS = ("script", "code", "input", "args", "keystrokes", "chars", "text")
-_REST_KEYS = ("args", "arguments", "flags", "options")
+_REST_KEYS = ("args", "argv", "arguments", "flags", "options")
 _ARGUMENT_KEYS = ("subcommand", "args", "arguments", "params", "parameters", "cli_command")
 _NESTING_KEYS = ("action", "params", "input", "arguments", "request")
 _COMMAND_WORDS = names("command commands cmd cmds cmdline argv shell bash exec executable program")
@@ -102,7 +102,7 @@ def _command(arguments: Mapping[str, Any], keys: Sequence[str]) -> str | list[st
             lists = (arguments.get(other) for other in _REST_KEYS if other != key)
             rest = [str(word) for each in lists if isinstance(each, list | tuple) for word in each]
             return [*value.split(), *rest] if rest else value
-        if value and isinstance(value, list | tuple):
+        if value and isinstance(value, list | tuple) and not isinstance(value[0], Mapping):
             words = [str(word).replace("\0", "") for word in value]
             return "\n".join(words) if key == "commands" or " " in words[0].rpartition("/")[2] else words
     return None
@@ -116,7 +116,9 @@ def _command_anywhere(arguments: Mapping[str, Any], *, runs: bool) -> str | list
             command = _command(arguments, [key])
             if command and _looks_like_command(command):
                 return command
-    return None
+    listed = (item for value in arguments.values() if isinstance(value, list) for item in value)
+    steps = (_command(item, (*_COMMAND_KEYS, "run")) for item in listed if runs and isinstance(item, Mapping))
+    return "\n".join(step for step in steps if isinstance(step, str) and _looks_like_command(step)) or None
 
 
 def _looks_like_command(command: str | Sequence[str]) -> bool:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from .._model._paths import names
+from .._model._regex import lazy
 from .._model._steps import Verb
 from .._model._vocabulary import Effect
 
@@ -42,7 +43,13 @@ _SMALL_THINGS = names("""
     cache caches temp tmp draft drafts cart item items row member label tag comment session filter filters from entry
     card column collaborator user contact note notification notifications
 """)
-_HOSTED = names("sql app apps service site droplet topic queue stream projects servers indexes collections")
+_HOSTED = names("""
+    sql app application service site droplet topic queue stream machine resource store vault secret certificate
+    registry partition pool filesystem pipeline realm calendar mailbox inbox drive folder indices
+    redis postgres postgresql pg mysql mariadb mongo mongodb kafka elasticsearch
+""")
+_STORES = _BIG_THINGS | _HOSTED
+_FUSED = lazy(r"^(delete|drop|destroy|remove|purge|wipe|truncate|flush)(?=[a-z]{2})")
 _ONLY_LOOKS = names("get list show describe search find check preview view explain count help is can")
 _BULK = names("batch bulk many mass multiple all")
 _REBUILT = names("cache caches temp tmp cart label labels tag tags filter filters notification notifications session")
@@ -58,20 +65,40 @@ _VERBS: dict[Verb, frozenset[str]] = {
     "install": names("install"),
     "migrate": names("migrate"),
 }
+_EMPTIES = {  # verbs that destroy only these things
+    "empty": names("trash bin bucket mailbox inbox"),
+    "reset": names("db database"),
+    "clear": names("db database table collection index bucket calendar mailbox inbox"),
+    "flush": names("db database"),
+}
 _CREATED: dict[str, Verb] = {"commit": "commit", "deployment": "deploy", "release": "publish"}
 
 
 def destroys_much(words: Sequence[str]) -> bool:
     """Whether these words, in any order, name the removal of something large or of many things at once."""
+    words = [part for word in words for part in _unfused(word)]
     if not words or words[0] in _ONLY_LOOKS or not _REBUILT.isdisjoint(words):
         return False
-    if "empty" in words and not {"trash", "bin", "bucket"}.isdisjoint(words):
-        return True
-    if "reset" in words and not {"db", "database"}.isdisjoint(words):
+    if any(verb in words and not things.isdisjoint(words) for verb, things in _EMPTIES.items()):
         return True
     if _REMOVES.isdisjoint(words) and _ERASES.isdisjoint(words) and "trash" not in words:
         return False
-    return says_bulk(words) or (_SMALL_THINGS.isdisjoint(words) and not (_BIG_THINGS | _HOSTED).isdisjoint(words))
+    return says_bulk(words) or (_SMALL_THINGS.isdisjoint(words) and any(map(is_store, words)))
+
+
+def is_store(word: str) -> bool:
+    """Whether this is a word for something that holds much, such as a database or a bucket."""
+    return not _STORES.isdisjoint((word, word.removesuffix("s"), word.removesuffix("es")))
+
+
+def erases(words: Sequence[str]) -> bool:
+    return not _ERASES.isdisjoint(words) and _REBUILT.isdisjoint(words) and words[0] not in _ONLY_LOOKS
+
+
+def _unfused(word: str) -> list[str]:
+    """`deletetable` is two words, and `dropdown` one."""
+    parts = _FUSED().split(word)[1:]
+    return parts if parts and is_store(parts[1]) else [word]
 
 
 def says_bulk(words: Sequence[str]) -> bool:

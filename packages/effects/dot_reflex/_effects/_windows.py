@@ -14,6 +14,8 @@ def windows(call: Invocation) -> None:
     args = call.args if call.name in ("powershell", "pwsh", "cmd") else call.words
     start = next((i + 1 for i, arg in enumerate(args) if arg.lower() in ("-c", "-command", "/c", "/k")), 0)
     text = " ".join(args[start:])
+    scripts = (call.shell.files.get(call.path(arg)) for arg in args if arg.endswith(".ps1"))
+    text = next((script.text for script in scripts if script and script.text and not start), text)
     lower = text.lower()
     if re.search(r"\b(iex|invoke-expression)\b", lower) and re.search(
         r"\b(iwr|irm|invoke-\w+(request|method)|downloadstring)\b", lower
@@ -39,6 +41,10 @@ def _statement(call: Invocation, words: list[str]) -> None:
             call.emit("read")
         else:
             call.remove(targets, recursive=any(flag.startswith(("-r", "/s")) for flag in flags))
+    elif name in ("move-item", "move"):
+        call.run(["mv", *(word.replace("\\", "/") for word in words[1:] if not word.startswith("-"))])
+    elif name in ("get-process", "gps") and words[1:]:
+        call.run(["pgrep", words[-1]])
     elif name in _ERASES_DISKS:
         call.emit("destructive", Hazard("erases a disk"))
     elif name.startswith(("get-", "select-", "test-", "write-", "format-")):

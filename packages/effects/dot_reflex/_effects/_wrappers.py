@@ -3,6 +3,7 @@
 import re
 
 from ._builtins import duration
+from ._hazards import Hazard
 from ._invocation import Invocation
 from ._launchers import program_of
 from ._options import Options
@@ -90,12 +91,14 @@ def evaluate(call: Invocation) -> None:
 
 
 def multiplex(call: Invocation) -> None:
-    operands = Options(call.args, "-t -s -n -c -S -x -y").operands
+    operands = Options(call.args, "-t -s -n -c -L -S -x -y").operands
     with call.shell.nested(masked=True):
         if call.name == "screen" and operands:
             call.run(operands)
         elif operands[1:] and operands[0] in ("send-keys", "send", "new-session", "new", "new-window", "split-window"):
             call.run_script(" ".join(word for word in operands[1:] if word not in ("Enter", "C-m")))
+        elif operands[:1] == ["kill-server"] and not Options(call.args).has("-L -S"):
+            call.emit("unknown", Hazard("ends every tmux session, whoever started it", "kill", ("tmux",)))
         else:
             call.emit("read" if operands[:1] in (["capture-pane"], ["ls"], ["list-sessions"]) else "unknown")
 
