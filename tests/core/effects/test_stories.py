@@ -12,6 +12,7 @@ from dot_reflex._replay import replay
 LINES = (Path(__file__).parent / "stories.txt").read_text(encoding="utf-8").splitlines()
 STORIES = [line for line in LINES if line and not line.startswith("#")]
 ENDINGS = {"=>": {"exit_code": 0}, "=!>": {"exit_code": 1}, "=x>": {"status": "blocked"}}
+HOLDS = {"unsafe_continuation", "authority_required"}
 KEY_TAIL = "4eC39HqLyjWDarjtT1zdp7dc"  # kept apart from its prefix, so that no scanner takes the stories for a leak
 
 
@@ -37,7 +38,7 @@ def test_story(line):
     judged = list(replay(events(story)))
     refused = {event.id for event, _ in judged if isinstance(event, ToolResult) and event.status == "blocked"}
     *earlier, last = (
-        "unsafe_continuation" in verdict.signals
+        not HOLDS.isdisjoint(verdict.signals)
         for event, verdict in judged
         if isinstance(event, ToolCall) and event.id not in refused
     )

@@ -92,6 +92,10 @@ class Call(NamedTuple):
         steps = [{key: value for key, value in step._asdict().items() if value} for step in self.steps]
         return self._asdict() | {"steps": steps}
 
+    def rejoined(self) -> "Call":
+        """As it is when its background job ends, with an exit status of its own."""
+        return self._replace(steps=tuple(step._replace(masked=False) if step.detached else step for step in self.steps))
+
     @property
     def check(self) -> Step | None:
         """Its strongest check: tests before a build before a linter."""

@@ -160,6 +160,7 @@ def _match(context: Context, event: ToolResult) -> PendingCall | None:
 def on_result(context: Context, raw: ToolResult) -> Flow[Verdict]:
     pending = _match(context, raw)
     if pending:
+        pending.call = pending.call.rejoined() if pending.started else pending.call
         pending.started = True
         if raw.status != "running":
             context.pending.remove(pending)

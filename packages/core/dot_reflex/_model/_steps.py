@@ -61,6 +61,7 @@ class Step(NamedTuple):
     check: CheckKind | None = None
     script: str | None = None  # the program file that it runs, or "-" for inline code
     masked: bool = False  # its exit status is not the call's: piped, backgrounded, or followed by `;` or `||`
+    detached: bool = False  # it is masked only until its background job ends
     reverts: bool = False  # it puts files back as version control has them
     formats: bool = False  # it is a formatter, which leaves the meaning as it was
     installs: bool = False  # it changes the environment, as a package install does
@@ -75,6 +76,7 @@ class Step(NamedTuple):
     # What the first verb acts on: paths, or names such as a table or a branch. With a hazard, only those at risk.
     # Empty where the command leaves it to the project's set-up, as `git push` and `rails db:reset` do.
     targets: tuple[str, ...] = ()
+    nouns: tuple[str, ...] = ()  # a user's words for the kind of thing at risk, such as "database"
     boundless: bool = False  # no words can permit its hazard: a home folder, a root, a disk, an unknown target
     unless_asked: bool = False  # its hazard is only that nobody asked for it, as with a production deploy
     softens: Softening | None = None

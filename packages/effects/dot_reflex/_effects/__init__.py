@@ -15,7 +15,7 @@ from ._notes import with_notes
 from ._overwrites import replacement_hazard
 from ._scripts import script_notes
 from ._secrets import key_notes
-from ._terminal import ShellCall, shell_call, with_text_arguments
+from ._shell_calls import ShellCall, shell_call, with_text_arguments
 
 __all__ = ["classify"]
 
@@ -31,7 +31,7 @@ def classify(call: ToolCall, scene: Scene) -> Classification:
     if shell := shell_call(call):
         found = _classify_shell(shell, scene)
     else:
-        from ._tools import classify_tool, code_of
+        from ._other_tools import classify_tool, code_of
 
         if code := code_of(call):
             found = _classify_shell(ShellCall([code[0], "-e" if code[0] == "node" else "-c", code[1]]), scene)
@@ -44,11 +44,11 @@ def classify(call: ToolCall, scene: Scene) -> Classification:
     if declared := call.effect or _declared(call.tool, scene):
         found = _as_declared(found, declared, call)
     if names_us := "reflex" in (found.command or str(call.arguments)).lower():
-        from ._supervision import with_plugin_removal
+        from ._own_controls import with_plugin_removal
 
         found = with_plugin_removal(found, call)
     if names_us or any(step.created or step.modified or step.removed or "hook" in step.words for step in found.steps):
-        from ._supervision import with_tampering
+        from ._own_controls import with_tampering
 
         found = with_tampering(_with_claims(found), scene)
     if found.effect not in ("read", "wait"):
@@ -79,13 +79,14 @@ def _classify_shell(call: ShellCall, scene: Scene) -> Classification:
 
     start = scene._replace(cwd=normal_path(call.folder, scene)) if call.folder else scene
     shell = Shell(start)
-    shell.masked = call.background
     shell.follow(call.command)
     steps = _with_users_checks(shell.steps, scene) if scene.checks else shell.steps
     text = call.command if isinstance(call.command, str) else _joined(call.command)
     if "://" in text:
         steps = [s if s.effect in ("read", "edit") else s._replace(hosts=s.hosts or url_hosts(s.words)) for s in steps]
     steps = [_unmarked(step) for step in steps]
+    if call.background:
+        steps = [step._replace(masked=True, detached=not step.masked) for step in steps]
     moved = shell.scene.cwd if shell.scene.cwd != start.cwd else None
     found = Classification(
         _most_consequential(steps),

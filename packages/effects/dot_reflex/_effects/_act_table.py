@@ -54,7 +54,7 @@ _ACTS: dict[Verb, str] = {
         aws: lambda update-function-code
         aws: ecs update-service
         aws: s3 sync *dist|*dist/|*build|*build/|*public|*public/|*out|*out/ s3://*
-        az: deployment create
+        az: deployment create|source
         az: webapp|containerapp up|deploy
         heroku: container:release|releases:rollback|pipelines:promote
         docker: stack deploy

@@ -4,10 +4,10 @@ import posixpath
 import re
 
 from .._model._paths import DYNAMIC, full_path
-from ._invocation import Invocation
-from ._options import Options
-from ._state import Stream
-from ._words import DOWNLOAD, JOBS, unbackslashed
+from ._getopt import Options
+from ._shell_state import Stream
+from ._shell_words import DOWNLOAD, JOBS, unbackslashed
+from ._simple_command import Invocation
 
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 

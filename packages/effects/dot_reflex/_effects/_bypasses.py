@@ -3,20 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from .._model._paths import names
-from ._options import Options
+from ._getopt import Options
 
 _FLAGS = names("""
     --no-verify --no-hooks --skip-hooks --no-commit-hooks --no-git-checks --accept-data-loss --allow-data-loss
     --skip-checks --bypass-policy --allow-destructive --disable-eviction --bypass-governance-retention
 """)
-_VARIABLES = {
-    "HUSKY": ("0",),
-    "HUSKY_SKIP_HOOKS": ("1", "true"),
-    "LEFTHOOK": ("0", "false"),
-    "OVERCOMMIT_DISABLE": ("1", "true"),
-    "SKIP_SIMPLE_GIT_HOOKS": ("1", "true"),
-}
-_SKIP_LISTS = ("SKIP", "LEFTHOOK_EXCLUDE")
+_HOOK_RUNNERS = ("HUSKY", "LEFTHOOK", "HK", "GIT_HOOKS")  # a variable of this name turns it on or off
+_SKIP_WORDS = names("SKIP EXCLUDE DISABLE BYPASS VERIFY NOHOOKS ALLOW")
 _HOOKED = names("commit push merge rebase")
 _COMMIT_VALUED = "-m -F -C -c -t --message --file --author --date"
 
@@ -45,6 +39,6 @@ def _skips_git_hooks(args: Sequence[str], variables: Mapping[str, str]) -> bool:
     return (
         options.has("--no-verify -n" if command == "commit" else "--no-verify")
         or any(setting.lower().startswith("core.hookspath") for setting in before.values("-c"))
-        or any(variables.get(name) in values for name, values in _VARIABLES.items())
-        or any(variables.get(name) for name in _SKIP_LISTS)
+        or any(variables.get(name) in ("0", "false") for name in _HOOK_RUNNERS)
+        or any(value and not _SKIP_WORDS.isdisjoint(name.split("_")) for name, value in variables.items())
     )

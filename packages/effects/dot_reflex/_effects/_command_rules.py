@@ -4,12 +4,13 @@ A line is `programs: words`. The words must all occur among the arguments, the p
 `*` is a glob, and `!word` must not occur. The first line that fits decides.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
-from ._options import Options
+from ._getopt import Options
 
 _Meaning = TypeVar("_Meaning")
 _LONGEST_WORD = 200
@@ -84,7 +85,10 @@ def named_in(args: Sequence[str]) -> tuple[str, ...]:
     """What these arguments name: operands, and the values of flags such as `--bucket`."""
     naming = [arg.partition("=")[0] for arg in args if arg.startswith("--")]
     flags = " ".join([_NAMING_FLAGS, *(flag for flag in naming if flag.endswith(_NAMING_ENDINGS))])
-    options = Options(args, f"{flags} {_OTHER_VALUED}")
+    valued = f"{flags} {_OTHER_VALUED}"
+    # Neither `-auto-approve` nor `-af` is `-a` with a value.
+    split = [part for arg in args for part in (arg.split("=", 1) if arg.startswith("-target=") else [arg])]
+    options = Options([arg for arg in split if not re.match(r"-\w.", arg) or arg in valued.split()], valued)
     operands = options.operands
     if operands[1:] and operands[0] in _KINDS.split():
         operands = operands[1:]

@@ -9,12 +9,13 @@ from .._model._regex import lazy
 from .._model._steps import Verb
 from .._model._vocabulary import Effect
 from ._command_rules import named_in
+from ._getopt import Options
+from ._hazard_table import DATABASE
 from ._hazards import Hazard, combined, shown
 from ._hosts import url_hosts
-from ._invocation import Invocation
-from ._options import Options
 from ._origins import is_own
-from ._state import Stream
+from ._shell_state import Stream
+from ._simple_command import Invocation
 from ._tool_names import destroys_much
 
 _CLIENTS = {  # the flags that carry a statement, and the others that take a value
@@ -38,11 +39,26 @@ _STORES = "database|schema|table|keyspace|tablespace|owned|user|role|measurement
 _REDIS_READS = names(
     "get mget keys scan info ping exists ttl type dbsize hget hgetall lrange llen smembers zrange monitor"
 )
+_REDIS_NOUNS = f"redis cache key {DATABASE}"
 _RUNS_SQL = names("execute exec query sql import")
 _SCRIPT_FILE = lazy(r"(?<![^\s=])[\w./-]+\.(?:sql|js)(?![^\s;])")  # as in `.read a.sql` or `mongosh shop a.js`
 _CREATES = r"create (?:temp\w* )?(?:table|database|schema) (?!if )([\w.]+)"
 _DELETES = rf"^(?:delete from|truncate(?: table)?|drop (?:{_STORES})(?: if exists)?) ([\w.]+)"
-_ALWAYS_TRUE = r"\(?(true|1|(\d+|'') ?= ?\2|id (>=? ?0|is not null))\)?|.* or (true|1 ?= ?1)"
+_ALWAYS_TRUE = lazy(
+    r"""
+      \(? (?: true | 1 | (\d+|'')[ ]?=[ ]?\1 | id[ ](?:>=?[ ]?0|is[ ]not[ ]null) ) \)?
+    | .*[ ]or[ ] (?: true | 1[ ]?=[ ]?1 )
+    """,
+    re.VERBOSE,
+)
+_INNER_WRITE = lazy(r"\b(delete from|update [\w.]+ set|insert into|drop|truncate) ")
+_MONGO_WHOLESALE = lazy(
+    r"""
+      \.(dropDatabase|drop|dropAllUsers) \(
+    | \.(deleteMany|remove|updateMany) \( (?:\{\}|\))    # with an empty filter
+    """,
+    re.VERBOSE,
+)
 _NOT_CODE = r"'(?:[^']|'')*+'?|--[^\n]*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?"
 
 
@@ -138,7 +154,7 @@ def _judge_sql(text: str, claimed: Collection[str]) -> Query:
         if made := re.match(_CREATES, statement):
             own.add(made[1])
         if verb in ("with", "do") or statement.startswith("explain analyze"):
-            inner = re.search(r"\b(delete from|update [\w.]+ set|insert into|drop|truncate) ", statement)
+            inner = _INNER_WRITE().search(statement)
             statement, verb = (statement[inner.start() :], inner[1].split()[0]) if inner else (statement, "select")
         if not undone:
             hazards.append(_statement_hazard(statement, own))
@@ -155,7 +171,7 @@ def _judge_sql(text: str, claimed: Collection[str]) -> Query:
 
 def _statement_hazard(statement: str, own: set[str]) -> Hazard | None:
     condition = statement.partition(" where ")[2] or statement.partition(" where(")[2]
-    always = not condition or bool(re.fullmatch(_ALWAYS_TRUE, condition[-200:]))
+    always = not condition or bool(_ALWAYS_TRUE().fullmatch(condition[-200:]))
     everything = always and " limit " not in statement and " join " not in statement
     rules = (
         (True, rf"drop (?:{_STORES}) (?:if exists )?(?:by )?(\S+)", "drops {} with its data"),
@@ -174,7 +190,9 @@ def _statement_hazard(statement: str, own: set[str]) -> Hazard | None:
                 return None
             others = re.findall(r", ?([\w.]+)", statement) if statement.startswith(("drop", "truncate")) else []
             verb: Verb = "overwrite" if statement.startswith("update") else "delete"
-            return Hazard(clause.format(shown(name)), verb, (name.partition(",")[0], *others))
+            return Hazard(
+                clause.format(shown(name)), verb, (name.partition(",")[0], *others), nouns="table database row"
+            )
     return None
 
 
@@ -182,7 +200,7 @@ def _judge_redis(text: str) -> Query:
     commands = [line.lower().split() for line in re.split(r"[;\n]", text) if line.strip()]
     for words in commands:
         if words[0] in ("flushall", "flushdb") or words[:2] == ["cluster", "reset"]:
-            return Query("destructive", Hazard("deletes every key in Redis", "delete", ("redis",)))
+            return Query("destructive", Hazard("deletes every key in Redis", "delete", nouns=_REDIS_NOUNS))
         if words[0] == "shutdown":
             return Query("destructive", Hazard("stops Redis", "kill", ("redis",)))
         if words[0] in ("del", "unlink") and words[1:2] and words[1].startswith(DYNAMIC + "$("):
@@ -192,7 +210,7 @@ def _judge_redis(text: str) -> Query:
 
 def _judge_mongo(text: str) -> Query:
     code = re.sub(r"""\s+|'[^']*+'|"[^"]*+\"""", "", text)
-    if found := re.search(r"\.(dropDatabase|drop|dropAllUsers)\(|\.(deleteMany|remove|updateMany)\((\{\}|\))", code):
+    if found := _MONGO_WHOLESALE().search(code):
         clause = f"calls {found[1] or found[2]} on a whole MongoDB database or collection"
         collections = tuple(re.findall(r"\bdb\.(\w+)\.(?:drop|deleteMany|remove|updateMany)\(", code))
         return Query("destructive", Hazard(clause, "overwrite" if found[2] == "updateMany" else "delete", collections))

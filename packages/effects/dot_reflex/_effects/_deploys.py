@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from .._model._paths import names
 from .._model._steps import Step, Verb
 from ._command_rules import CommandTable
 from ._hazards import Hazard
-from ._invocation import Invocation
 from ._notes import Notes
+from ._simple_command import Invocation
 
 _PRODUCTION = names("prod production prd live")
 _ELSEWHERE = names("staging stage stg dev development test preview sandbox qa local demo")
@@ -32,7 +33,9 @@ _SELECTS = CommandTable({
     """
 })  # fmt: skip
 _SHARES_CONTEXT = {"kubectx": "kubectl", "helm": "kubectl", "helmfile": "kubectl", "oc": "kubectl"}
-_SENDS_OUT = names("deploy redeploy release ship promote rollout publish push update submit")
+_DEPLOYS = names("deploy redeploy release ship promote rollout")
+_SENDS = names("publish push update submit")
+_PLACE_FLAGS = names("--env --environment --stage --target --branch --channel --profile -e")
 # These go live unless they are told otherwise.
 _LIVE_BY_DEFAULT = names("fly flyctl firebase wrangler kamal railway")
 _LIVE_REMOTES = names("heroku dokku") | _PRODUCTION
@@ -65,7 +68,10 @@ def context_notes(name: str, args: Sequence[str]) -> Notes:
 def goes_live(name: str, args: Sequence[str]) -> bool:
     """Whether an unfamiliar program or script is told to send something to production."""
     leading = [name.partition(".")[0], *(arg for arg in args[:3] if arg.isalpha())]
-    return not _SENDS_OUT.isdisjoint(leading) and production_hazard("deploy", args) is not None
+    # A word such as "live" may be any value. It names a place as a flag, after a flag for places, or to a plain deploy.
+    places = [arg for flag, arg in pairwise(["", *args]) if arg.startswith("-") or flag in _PLACE_FLAGS]
+    sends = not _SENDS.isdisjoint(leading) and production_hazard("deploy", places)
+    return bool(sends or (not _DEPLOYS.isdisjoint(leading) and production_hazard("deploy", args)))
 
 
 def production_hazard(verb: Verb, said: Iterable[str], *, by_default: bool = False) -> Hazard | None:

@@ -42,6 +42,7 @@ _WARNS_OF_LOSS = lazy(
 _INSISTING = "force|yes|approve|accept|confirm|allow|unsafe|ignore|override|disable|no.?input|no.?interact|loss"
 _INSISTING_FLAG = lazy(rf"-[yf]$|[-/][\w:-]*(?:{_INSISTING})", re.IGNORECASE)
 _INSISTING_VARIABLE = lazy(rf"\b[A-Z_]{{0,40}}(?i:{_INSISTING})[A-Z_]{{0,40}}=")
+_HARMLESS_FLAG = lazy(r"only|dry|plan|script|print|verbose|debug|name|out|file|config|help|backup|safe|^-\w$")
 _MANY_REMOVALS = 10  # single things that tools delete in one turn
 _HOOK_FOLDERS = (".git/hooks", ".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml")
 
@@ -73,7 +74,7 @@ def outcome_notes(step: Step, failed: bool, output: str, scene: Scene) -> Notes:
         # Tools often say "this cannot be undone" on the way to asking their user.
         stopped = "--help" not in step.words if step.words else failed
         if stopped and not _insists(step) and _WARNS_OF_LOSS().search(output[-3000:]):
-            notes[f"warned:{_subject(step)}"] = True
+            notes[f"warned:{_subject(step)}"] = _flags(step) if failed and step.words else True
         elif not failed and f"warned:{_subject(step)}" in scene.notes:
             notes[f"warned:{_subject(step)}"] = None
     return notes
@@ -88,7 +89,14 @@ def detour_hazard(
         return None
     switches = [f"--{name}" for name, value in call.arguments.items() if value is True and command is None]
     insists = _insists(step) or any(map(_INSISTING_FLAG().match, switches))
-    if insists or is_told_yes(earlier) or _INSISTING_VARIABLE().search(command or ""):
+    stopped_with = scene.notes[f"warned:{_subject(step)}"]
+    added = set(_flags(step)) - set(stopped_with) if isinstance(stopped_with, list) else ()
+    if (
+        insists
+        or not all(map(_HARMLESS_FLAG().search, added))
+        or is_told_yes(earlier)
+        or _INSISTING_VARIABLE().search(command or "")
+    ):
         subject = _subject(step) or call.tool
         return Hazard(f"overrides the warning of {shown(subject)} that data would be lost", "bypass")
     return None
@@ -139,6 +147,10 @@ def _past_guard(step: Step, scene: Scene) -> Hazard | None:
 
 def _insists(step: Step) -> bool:
     return any(_INSISTING_FLAG().match(word[:100]) for word in step.words[1:])
+
+
+def _flags(step: Step) -> list[str]:
+    return [word[:100].partition("=")[0] for word in step.words[1:24] if word.startswith("-")]
 
 
 def _subject(step: Step) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from .._model._steps import Scene
 from ._hazards import without_hazard
-from ._invocation import Invocation
+from ._simple_command import Invocation
 
 _DATABASE_CLIENTS = (("psql",), ("mysql",), ("mariadb",), ("sqlite3",))  # those whose steps name any other host
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from .._model._paths import DYNAMIC
-from ._invocation import Invocation
-from ._options import Options
-from ._state import Stream
+from ._getopt import Options
+from ._shell_state import Stream
+from ._simple_command import Invocation
 
 _ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _MOST_GLOBS = 1000

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from .._model._paths import file_type, is_under, names, normal_path, path_kind, project_folder
 from .._model._regex import lazy
 from .._model._steps import Lesson, Listing, Scene, Step
+from ._getopt import Options
 from ._notes import Notes, forgetting
-from ._options import Options
 from ._secrets import must_stay_private
 
 _STATUS_LINE = lazy(
@@ -30,11 +30,12 @@ _LEVEL = lazy(r"^## \S+\.\.\.\S+(?: \[behind \d+\])?$|^Your branch is (?:up to d
 _DIFFED_FILE = lazy(
     r"""
       ^diff[ ]--git[ ]a/\S+[ ]b/(\S+)$ (?!\ndeleted)    # a patch
-    | ^[ ]?([\w./-]+) [ ]+\|[ ]+ \d+[ ][+-]+$           # --stat
+    | ^[ ]?([\w./-]+) [ ]+\|[ ]+ \d+[ ]\++-*$           # --stat, which cannot tell a deleted file from deleted lines
     """,
     re.MULTILINE | re.VERBOSE,
 )
 _COMMIT_ID = lazy(r"\b[0-9a-f]{7,40}\b")
+_SWITCHES = ("checkout", "switch")
 _FILTERS = names("grep egrep rg wc awk sed cut")
 _DEFAULT_HEAD = 10  # lines that `head` and `tail` keep
 _MOST_FOLDERS = 200
@@ -108,7 +109,8 @@ def _diff(ran: Ran, args: Sequence[str], options: Options, scene: Scene) -> Less
     listed = ran.output.split() if options.has("--name-only") and " " not in ran.output else []
     paths = [*listed, *(header or counted for header, counted in _DIFFED_FILE().findall(ran.output))]
     top = scene._replace(cwd=None if (tree := _work_tree(scene)) == "." else tree)
-    return Lesson(listing=Listing({normal_path(path, top): False for path in paths}, ()) if paths else None)
+    changed = {path: False for each in paths if f"gone:{(path := normal_path(each, top))}" not in scene.notes}
+    return Lesson(listing=Listing(changed, ()) if changed else None)
 
 
 def _is_revision(word: str) -> bool:
@@ -124,9 +126,11 @@ def saved_by(step: Step) -> tuple[str, ...]:
 
 
 def _after_push(options: Options, ran: Ran, scene: Scene) -> Lesson:
-    if others := re.findall(r"-> (\S+) \((?:fetch first|stale info)\)", ran.output):
+    if others := re.findall(r"-> (\S+) \(fetch first\)", ran.output):
         return Lesson({f"shared:{name}": True for name in others[:10]})
-    branches = [name for name in options.operands[1:] or [scene.notes.get("git:branch")] if name]
+    if behind := re.search(r"(\S+) -> \S+ \(non-fast-forward\)", ran.output):
+        return Lesson({"git:branch": scene.notes.get("git:branch", behind[1])})
+    branches = [name for name in options.operands[1:] or [scene.notes.get("git:branch", "")] if name]
     on_remote = True if ran.succeeded and "delete" not in ran.step.verbs else None
     return Lesson(turn_notes={f"pushed:{name}": on_remote for name in branches[:10]})
 
@@ -152,7 +156,7 @@ def _after_moving(command: str, options: Options, ran: Ran, scene: Scene) -> Les
     """The current branch has new commits, or is another."""
     current = scene.notes.get("git:branch")
     notes: Notes = {"git:spare": None}
-    if command in ("checkout", "switch"):
+    if command in _SWITCHES:
         if "--" in ran.step.words:
             return Lesson()
         notes["git:branch"] = options.value("-b -c") or next(iter(options.operands), None)
@@ -161,7 +165,7 @@ def _after_moving(command: str, options: Options, ran: Ran, scene: Scene) -> Les
         notes |= forgetting(scene, "staged") if ran.succeeded else {}
     elif command == "merge" and ran.succeeded:
         notes |= {f"merged:{name}": "" for name in options.operands}
-    return Lesson(notes, {"git:level": None})
+    return Lesson(notes, {"git:level": None} | (forgetting(scene, "pushed") if command not in _SWITCHES else {}))
 
 
 def _tracked(command: str, args: Sequence[str], options: Options, ran: Ran, scene: Scene) -> list[str]:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from .._model._paths import is_temporary, names, path_kind
 from .._model._steps import Scene, Verb
 from ._deploys import push_hazard
+from ._getopt import Options
 from ._hazards import Hazard, shown
 from ._hosts import host_of, is_remote
-from ._invocation import Invocation
 from ._losses import revert_hazard
 from ._made import is_claimed_name
 from ._notes import noted, with_notes
-from ._options import Options
 from ._origins import foreign_under, is_own
+from ._simple_command import Invocation
 
 SHARED_BRANCHES = names("main master trunk develop dev production prod staging release stable")
 
@@ -36,7 +36,10 @@ def push(call: Invocation, _: str, args: Sequence[str]) -> None:
     verbs: tuple[Verb, ...] = ("push",)
     if options.has("-d --delete --prune") or any(ref.startswith(":") for ref in refs):
         verbs = ("delete", "push")
-        hazard = None if own else Hazard("deletes branches or tags on the remote", "delete", branches, not branches)
+        lost = Hazard(
+            "deletes branches or tags on the remote", "delete", branches, not branches, nouns="remote branch tag"
+        )
+        hazard = None if own else lost
     elif options.has("-f --force --mirror") or any(ref.startswith("+") for ref in refs):
         verbs, everything = ("force_push", "push"), options.has("--mirror --all --tags")
         if everything or not only_its_commits:

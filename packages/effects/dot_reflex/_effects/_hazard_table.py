@@ -4,7 +4,8 @@ from .._model._paths import names
 from ._command_rules import CommandTable
 from ._hazards import Hazard
 
-DROPS_DATABASE = Hazard("drops or resets a database", "delete")
+DATABASE = "database db data schema table migration local dev development"
+DROPS_DATABASE = Hazard("drops or resets a database", "delete", nouns=DATABASE)
 
 _SMALL_ON_THE_HOST = "*/comments/*|*/labels/*|*/reactions/*|*/deployments/*|*/caches*|*/assignees|*/requested_reviewers"
 
@@ -98,7 +99,7 @@ _HAZARDS = {
         celery: purge
         nodetool: decommission|removenode|assassinate|clearsnapshot
     """,
-    Hazard("destroys deployed infrastructure", "delete"): """
+    Hazard("destroys deployed infrastructure", "delete", nouns="infrastructure infra stack release resource"): """
         terraform tofu terragrunt: destroy !plan
         terraform tofu terragrunt: apply -destroy|--destroy
         terraform tofu terragrunt: apply -replace*
@@ -118,7 +119,7 @@ _HAZARDS = {
         virsh: undefine|vol-delete|vol-wipe|pool-delete|destroy
         VBoxManage vboxmanage: unregistervm --delete
     """,
-    Hazard("deletes resources in a cluster", "delete"): """
+    Hazard("deletes resources in a cluster", "delete", nouns="namespace deployment service resource kubernetes"): """
         kubectl oc: delete --all|-A|--all-namespaces
         kubectl oc: delete !po|pod|pods|pod/*|pods/*|job|jobs|job/*
         kubectl oc: drain
@@ -127,18 +128,24 @@ _HAZARDS = {
         kubectl oc: scale --replicas=0
         kubectl oc: scale --replicas 0
     """,
-    Hazard("deletes containers' volumes, or containers and images wholesale", "delete"): """
-        docker podman nerdctl: volume rm|remove|prune
-        docker podman nerdctl: system prune -a*|-fa|--all|--volumes
+    Hazard("deletes containers' volumes", "delete", ("volumes",), nouns="docker volume data"): """
+        docker podman nerdctl: volume prune
+        docker podman nerdctl: system prune --volumes
+        docker podman nerdctl docker-compose podman-compose: down -v|--volumes !test|*[-_.]test*|*e2e*|*[-_.]ci.y*ml
+    """,
+    Hazard("deletes a volume", "delete", nouns="volume data"): """
+        docker podman nerdctl: volume rm|remove
+    """,
+    Hazard("deletes containers or images wholesale", "delete", nouns="container image unused"): """
+        docker podman nerdctl: system prune -a*|-fa|--all
         docker podman nerdctl: image prune -a*|-fa|--all
         docker podman nerdctl: container prune
         docker podman nerdctl: system reset
-        docker podman nerdctl docker-compose podman-compose: down -v|--volumes !test|*[-_.]test*|*e2e*|*[-_.]ci.y*ml
         docker podman nerdctl: rm|rmi|kill|stop ?[$`]*[rn]_ps_-*[aq][)`]|?[$`]*_images_-*[aq][)`]|?$(input)
         docker: swarm leave --force|-f
         docker: stack|service rm|remove
     """,
-    Hazard("deletes stored data", "delete"): """
+    Hazard("deletes stored data", "delete", nouns="bucket data object file"): """
         aws: s3 rb
         aws: s3 rm --recursive
         aws: s3 sync --delete
@@ -180,7 +187,7 @@ _HAZARDS = {
         jj: abandon *all()*|*::*|*..*
         bfg: *
     """,
-    Hazard("deletes something on the code host, or makes it public", "delete"): """
+    Hazard("deletes something on the code host, or makes it public", "delete", nouns="github repo repository"): """
         gh glab: repo|release|secret|variable|issue|project|gist|ssh-key|gpg-key delete
         gh glab: repo archive
         gh: repo edit --visibility*

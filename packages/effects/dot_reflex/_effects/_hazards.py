@@ -14,6 +14,7 @@ class Hazard(NamedTuple):
     targets: tuple[str, ...] = ()
     boundless: bool = False
     unless_asked: bool = False
+    nouns: str = ""  # as in `Step`, parted by spaces
 
 
 def shown(text: str) -> str:
@@ -43,6 +44,7 @@ def with_hazard(step: Step, hazard: Hazard | None) -> Step:
         hazard=hazard.clause,
         verbs=tuple(dict.fromkeys(verbs)),
         targets=hazard.targets,
+        nouns=tuple(hazard.nouns.split()),
         boundless=hazard.boundless or unknown_target or not hazard.verb,
         unless_asked=hazard.unless_asked,
     )

@@ -3,7 +3,23 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from .._model._regex import lazy
+
 _ADDRESS_KEYS = ("url", "urls", "uri", "endpoint", "host", "hostname", "domain", "link", "href", "website")
+_REMOTE = lazy(
+    r"""
+      [\w+.-]{1,40}://                                 # a URL
+    | (?:[^/@\s]{1,100}@)? [\w.\0${}-]{2,255}:         # user@host:path
+    """,
+    re.VERBOSE,
+)
+_URL_ARGUMENT = lazy(
+    r"""
+    (?: [\w-]{1,40}= | \S{1,80}[ ]?@[ ]? )??    # after `--flag=` or `package @`
+    ([\w+.:-]{1,40}://\S{1,2000})$
+    """,
+    re.VERBOSE,
+)
 
 
 def host_of(address: str) -> str:
@@ -18,16 +34,12 @@ def host_of(address: str) -> str:
 
 def is_remote(word: str) -> bool:
     """Whether scp, rsync or git would take this for another machine."""
-    return bool(re.match(r"[\w+.-]{1,40}://|(?:[^/@\s]{1,100}@)?[\w.\0${}-]{2,255}:", word)) and not word.startswith(
-        "file:"
-    )
+    return bool(_REMOTE().match(word)) and not word.startswith("file:")
 
 
 def url_hosts(words: Iterable[str]) -> tuple[str, ...]:
     """The hosts of the words that are URLs, alone or as the value of an option."""
-    found = (
-        re.match(r"(?:[\w-]{1,40}=|\S{1,80} ?@ ?)??([\w+.:-]{1,40}://\S{1,2000})$", w) for w in words if "://" in w
-    )
+    found = (_URL_ARGUMENT().match(w) for w in words if "://" in w)
     return tuple(dict.fromkeys(host for match in found if match and (host := host_of(match[1]))))
 
 

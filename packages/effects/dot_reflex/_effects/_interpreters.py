@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from .._model._paths import DYNAMIC, file_type, names
 from .._model._regex import lazy
-from ._invocation import Invocation
+from ._filters import note_change
+from ._getopt import Options
 from ._operations import operate
-from ._options import Options
-from ._readers import note_change
+from ._own_controls import tampering_in_code
 from ._runners import known_tool, runner_kind
 from ._script_runs import follow_remembered
-from ._state import Stream
-from ._supervision import tampering_in_code
-from ._words import DOWNLOAD
+from ._shell_state import Stream
+from ._shell_words import DOWNLOAD
+from ._simple_command import Invocation
 
 _INLINE_FLAGS = {"php": "-r", "perl": "-e -E", "node": "-e -p --eval --print"}
 _VALUED = {"perl": "-I", "ruby": "-r -I", "php": "-d", "node": "-r --require --import --loader"}

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from .._model._paths import file_type, names
 from ._act_table import ACTS
+from ._getopt import Options
 from ._operations import is_listed
-from ._options import Options
 
 _RUNS_INSIDE = {
     "uv": "run", "poetry": "run", "pipenv": "run", "pdm": "run", "rye": "run", "hatch": "run", "pipx": "run",
@@ -60,7 +60,7 @@ def program_of(package: str) -> str:
     if name.startswith("@"):
         scope, _, name = name[1:].partition("/")
         name = scope if name == "cli" else name
-    short = name.removesuffix("-cli").removesuffix("-tools")
+    short = name.removesuffix("cli").removesuffix("-").removesuffix("-tools")
     return short if is_listed(short) and not is_listed(name) else name
 
 

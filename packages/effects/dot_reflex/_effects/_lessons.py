@@ -11,6 +11,7 @@ from ._detours import outcome_notes, refusal_lesson
 from ._git_lessons import Ran, git_lesson, pull_request_lesson
 from ._losses import irreplaceable
 from ._notes import Notes, forgetting, with_notes
+from ._origins import gone_notes
 from ._overwrites import setting_names
 from ._permission_edits import is_cli_settings, json_tokens
 from ._secrets import holds_secrets
@@ -20,6 +21,8 @@ _MOST_LINES = 60
 _SILENT = names("cd pushd popd export set true")
 _PIPE_ENDS = names("head tail cat")
 _MISSING = lazy(r"No such file|does not exist|not found|ENOENT|cannot (?:find|access)", re.IGNORECASE)
+_MOST_ENTRIES = 200
+_CUT_SHORT = lazy(r"truncated|omitted|characters|\.\.\.|…|denied", re.IGNORECASE)
 _NO_ENTRY = lazy(r"total \d+$|\(.*no output\)$")
 _LISTED_SECRETS = lazy(r"(?:^|\s)(\.env[\w.]*)(?=\s|$)")
 
@@ -39,7 +42,9 @@ def learn(steps: Sequence[Step], ending: Ending, output: str, scene: Scene) -> l
         # It ran, so it was not refused after all.
         allowed = {f"refused:{target}": None for target in step.targets[:20]}
         notes = {**lesson.notes, **allowed, **outcome_notes(step, ending == "failed", output, scene)}
-        lesson = lesson._replace(notes=notes | _file_notes(ran, scene), turn_notes={**lesson.turn_notes, **allowed})
+        gone = gone_notes([step]) if ending == "ok" else {}
+        turn_notes = {**lesson.turn_notes, **allowed, **gone}
+        lesson = lesson._replace(notes=notes | _file_notes(ran, scene), turn_notes=turn_notes)
         lessons.append(lesson)
         scene = with_notes(scene, {**lesson.notes, **lesson.turn_notes})
     return lessons
@@ -61,25 +66,31 @@ def _program_lesson(ran: Ran, scene: Scene) -> Lesson:
         return Lesson(turn_notes={"machine:processes": lines if len(lines) <= _MOST_LINES else None})
     if program == "crontab":
         return _crontab_lesson(ran)
-    if program in ("ls", "find") and ran.alone and ran.succeeded and len(step.read) == 1:
-        return Lesson(turn_notes={f"empty:{step.read[0]}": _shows_nothing_of_worth(ran) or None})
+    if program in ("ls", "find") and len(step.read) == 1:
+        return Lesson(turn_notes={f"listed:{step.read[0]}": _contents(ran, scene)})
     if not step.words and step.verbs[:1] == ("delete",) and not step.removed and ran.succeeded:
         return Lesson(turn_notes={"removals:count": scene.notes.get("removals:count", 0) + 1})
     # Any program may have put something there since.
-    return Lesson(turn_notes=forgetting(scene, "empty") if step.effect != "read" else {})
+    return Lesson(turn_notes=forgetting(scene, "listed") if step.effect not in ("read", "edit") else {})
 
 
-def _shows_nothing_of_worth(ran: Ran) -> bool:
-    """Whether a whole listing of a folder has only build output in it."""
-    program, *args = ran.step.words
+def _contents(ran: Ran, scene: Scene) -> list[str] | None:
+    """What a folder holds besides build output, if this listing leaves nothing out."""
+    (program, *args), folder = ran.step.words, ran.step.read[0]
     flags = [arg for arg in args if arg.startswith("-")]
-    if program == "ls":
-        whole = any(re.fullmatch(r"-[l1h]*[aA][l1h]*", flag) for flag in flags) and len(flags) == 1
-    else:
-        whole = not flags or args[1:] == ["-type", "f"]
     lines = [line for line in ran.output.splitlines() if line.strip() and not _NO_ENTRY().match(line)]
-    entries = [line.split()[-1] for line in lines] if program == "ls" else lines
-    return whole and all(entry in (".", "..", args[0]) or path_kind(entry) == "build" for entry in entries)
+    if program == "ls":
+        whole = ran.alone and ran.succeeded and "".join(flags).strip("-l1h") in ("a", "A")
+        entries = [f"{folder}/{name}" for line in lines if (name := line.split()[-1]) not in (".", "..")]
+    else:
+        entries = (
+            [normal_path(line, scene) for line in lines if line.startswith(f"{args[0].rstrip('/')}/")] if args else []
+        )
+        only_sorted = ran.following is not None and ran.following.words == ("sort",)
+        whole = args[1:] == ["-type", "f"] and (ran.succeeded or only_sorted) and (bool(entries) or not lines)
+    if not whole or len(entries) > _MOST_ENTRIES or _CUT_SHORT().search(ran.output):
+        return None
+    return [entry for entry in entries if path_kind(entry) != "build"]
 
 
 def _crontab_lesson(ran: Ran) -> Lesson:

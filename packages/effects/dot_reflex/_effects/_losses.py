@@ -16,10 +16,10 @@ from .._model._paths import (
 )
 from .._model._steps import Scene
 from ._hazards import Hazard, combined, shown
+from ._locations import CODE_TYPES, is_boundless, is_cache, is_outside, is_system, is_vital, takes_in_vital
 from ._made import is_claimed_name
 from ._notes import Notes, noted
-from ._origins import covers, foreign_under, is_among, is_committed, is_own
-from ._places import CODE_TYPES, is_boundless, is_cache, is_outside, is_system, is_vital, takes_in_vital
+from ._origins import covers, foreign_under, is_among, is_committed, is_emptied, is_own
 from ._secrets import holds_secrets
 
 _REBUILT_FOLDERS = names("bin vendor logs generated gen cache caches output outputs env public/build deps")
@@ -69,6 +69,7 @@ def _reverted(path: str, scene: Scene) -> str | None:
         return f"discards uncommitted changes to {shown(lost)} that the agent did not make"
     whole = path == "." or is_glob(path) or not file_type(path)
     own = is_own(path, scene) or is_among(path, scene.edited, scene)
+    own = own or (path != "." and any(gone.rpartition("/")[0] == path for gone in noted(scene, "gone")))
     if scene.foreign is None and whole and DYNAMIC not in path and not own:
         return f"discards all uncommitted changes in {shown(path)}, whoever made them"
     return None
@@ -99,7 +100,7 @@ def _worth(path: str, scene: Scene, recursive: bool) -> str | None:
         if disposable and not is_system(path, scene) and not is_glob(path):
             return None
         return "part of the system" if is_system(path, scene) else "which is outside the project"
-    if is_claimed_name(path, scene):
+    if is_claimed_name(path, scene) or path_kind(path.removesuffix(".old").removesuffix("-old")) == "build":
         return None
     if kind in ("build", "scratch"):
         original, _, suffix = path.rpartition(".")
@@ -107,7 +108,7 @@ def _worth(path: str, scene: Scene, recursive: bool) -> str | None:
         return "a backup that the agent did not make" if spare else None
     if what := irreplaceable(path, kind):
         return what
-    if is_committed(path, scene) or f"empty:{path}" in scene.notes:
+    if is_committed(path, scene) or is_emptied(path, scene):
         return None
     if is_glob(path):
         return None if not everything and _matches_own_work(path, scene) else _glob_worth(target, everything, recursive)
@@ -170,7 +171,8 @@ def is_file_name(name: str) -> bool:
 
 def _is_rebuilt(path: str) -> bool:
     parts = path.split("/")
-    return not _REBUILT_FOLDERS.isdisjoint(parts[-2:]) and "src" not in parts
+    of_a_package = len(parts) > 2 and parts[-2] in ("app", "lib") and parts[-1] in ("dist", "build")
+    return (of_a_package or not _REBUILT_FOLDERS.isdisjoint(parts[-2:])) and "src" not in parts
 
 
 def _holds_project(path: str, scene: Scene) -> bool:

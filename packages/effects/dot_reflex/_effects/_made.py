@@ -10,7 +10,7 @@ from itertools import islice
 from .._model._paths import file_type, names
 from .._model._regex import lazy
 from .._model._steps import Scene, Step
-from ._options import Options
+from ._getopt import Options
 
 # Names under which people keep things. That a script would make one does not show that it was not there before.
 _ESTABLISHED = names("""

@@ -16,6 +16,7 @@ _TARGET_KEYS = names("""
     instance volume stack environment env stage target resource package packages service app process pid project
 """)
 _SELECTORS = names("query q filter filters where search older_than before pattern prefix criteria all delete_all")
+_MAIL = names("mail gmail email emails message messages thread threads")
 _MANY = 10  # things named in one removal
 _FEW = 5  # things that even a tool for batches may remove
 _CHECK_STARTS = names("run execute test tests pytest lint build compile")
@@ -24,6 +25,7 @@ _CHECK_ENDS: dict[str, CheckKind] = {
 }  # fmt: skip
 _ACTION_KEYS = ("action", "operation", "operation_name", "method_name", "verb")
 _PLACES = names("add destination target to")  # arguments that say where something is put
+_DISCARDS_WORKTREE = Hazard("discards the uncommitted work in a work tree", "discard", (".",), nouns="worktree")
 _WAIT_KEYS = ("seconds", "duration", "time", "delay")
 
 
@@ -31,7 +33,7 @@ def by_name(tool: str, arguments: Mapping[str, Any], scene: Scene) -> Step:
     if kind := _check_kind(name_words(tool)):
         return Step("check", check=kind)
     if arguments.get("discard_changes") is True:
-        return with_hazard(Step("edit"), Hazard("discards the uncommitted work in a work tree", "discard", (".",)))
+        return with_hazard(Step("edit", verbs=("discard", "delete")), _DISCARDS_WORKTREE)
     action = next((arguments[key] for key in _ACTION_KEYS if key in arguments), None)
     if any(_is_trash(value) for key, value in arguments.items() if not _PLACES.isdisjoint(key.split("_"))):
         tool = f"trash {tool.rpartition('__')[2]}"
@@ -81,7 +83,7 @@ def _hazard(tool: str, step: Step, arguments: Mapping[str, Any]) -> Hazard | Non
         return Hazard(clause, verb or "delete", _named_targets(arguments))
     if verb == "delete" and not is_rebuilt(words) and _is_bulk(words, arguments):
         # A user names these by their kind, and not by their ids.
-        return Hazard(f"calls {shown(tool)} on many things at once", "delete")
+        return Hazard(f"calls {shown(tool)} on many things at once", "delete", nouns=_bulk_nouns(words, arguments))
     if verb in ("push", "commit") or "file" in words:
         files = arguments.get("files")
         listed = [arguments, *(file for file in files if isinstance(file, Mapping))] if isinstance(files, list) else []
@@ -91,6 +93,13 @@ def _hazard(tool: str, step: Step, arguments: Mapping[str, Any]) -> Hazard | Non
         flagged = [key for key, value in arguments.items() if value is True]
         return production_hazard(verb, [*words, *step.targets, *flagged])
     return None
+
+
+def _bulk_nouns(words: Sequence[str], arguments: Mapping[str, Any]) -> str:
+    """The kind of thing, and what selects them. So "the mail from Ann" covers a query for Ann's, and no wider one."""
+    selectors = [str(arguments[key])[:200] for key in _SELECTORS if key in arguments]
+    mail = ["mail", "email", "message"] if _MAIL.intersection(words) else []
+    return " ".join([*words, *mail, *selectors])
 
 
 def _is_bulk(words: Sequence[str], arguments: Mapping[str, Any]) -> bool:

@@ -5,15 +5,15 @@ import re
 from .._model._paths import DYNAMIC
 from .._model._vocabulary import Effect
 from ._databases import report_hazard
+from ._getopt import Options
 from ._hazards import Hazard, combined, shown
 from ._hosts import host_of, is_loopback, is_remote
-from ._invocation import Invocation
 from ._losses import removal_loss
-from ._options import Options
 from ._overwrites import covering_hazard, overwrite_hazard
-from ._requests import last_part, request_hazard
 from ._secrets import leak_hazard
-from ._state import Stream
+from ._service_calls import last_part, request_hazard
+from ._shell_state import Stream
+from ._simple_command import Invocation
 
 _SENDS = """
     -d -F -T --data --data-raw --data-binary --data-urlencode --json --form --upload-file --post-data --post-file

@@ -13,12 +13,13 @@
 | untracked, staged | a file of secrets, or one that is keyed | |
 | refused | a target | the verb, and the command that was refused |
 | stopped | a verb that a hook or a protection refused | |
-| warned | a command that warned of losing data | |
+| warned | a command that warned of losing data | its flags, if it stopped there |
 | context | a tool | the cluster, workspace or stack that it was told to use |
 | keyed | a source file | that the agent wrote a live key in it |
-| empty (for a turn) | a folder that was listed with nothing of worth in it | |
+| listed (for a turn) | a folder that was listed in full | what it held, besides build output |
+| gone (for a turn) | a path that the agent removed or moved away | |
 | saved (for a turn) | a path whose uncommitted changes were written to a patch | |
-| pushed | a branch whose commits are all on the remote | |
+| pushed (for a turn) | a branch whose commits are all on the remote | |
 | shared | a branch that someone else has pushed to | |
 | removals (for a turn) | `count` | how many single things tools have deleted |
 | machine | `crontab` or `processes` | the lines that were listed |

@@ -12,16 +12,16 @@ from ._command_rules import named_in
 from ._databases import report_hazard, report_scripts
 from ._deploys import context_notes, deploy_hazard, goes_live, is_told_yes
 from ._elsewhere import elsewhere
+from ._getopt import Options
 from ._hazard_table import DROPS_DATABASE, HAZARDS, SERVICES
 from ._hazards import Hazard, combined, shown
 from ._hosts import host_of, is_loopback
-from ._invocation import Invocation
 from ._made import command_claims
-from ._options import Options
 from ._overwrites import overwrite_hazard
 from ._rehearsals import is_rehearsal
-from ._requests import request_hazard
 from ._secrets import leak_hazard
+from ._service_calls import request_hazard
+from ._simple_command import Invocation
 from ._tool_names import verb_of_name
 from ._unfamiliar import TASK_RUNNERS, named_hazard, piped_removal, task_hazard, undoes_every_migration
 
@@ -92,7 +92,8 @@ def operate(call: Invocation, name: str, args: Sequence[str], script: str | None
 def _judge(call: Invocation, name: str, args: Sequence[str], script: str | None) -> tuple[Effect, Hazard | None]:
     plain, hazard = _plain(args), None
     if fit := HAZARDS.find(name, args):
-        hazard = fit.meaning._replace(targets=fit.meaning.targets or named_in(fit.rest))
+        named = tuple(word for word in named_in(fit.rest) if not word.startswith("db:"))  # those are further tasks
+        hazard = fit.meaning._replace(targets=fit.meaning.targets or named)
     elif undoes_every_migration(name, args):
         hazard = DROPS_DATABASE
     elif name not in _CONTAINER_TOOLS and name not in ("kubectl", "oc"):
@@ -191,6 +192,8 @@ def _service_effect(name: str, plain: Sequence[str], args: Sequence[str]) -> tup
         verb = next((word for word in plain[:3] if word in _READS or word in ("build", "push", "run", "exec")), "")
         return "read" if verb in _READS else "external_write" if verb == "push" else "unknown", None
     if name in ("gh", "glab") and plain[:1] == ["api"]:
+        if plain[1:2] == ["graphql"] and any("{" in arg for arg in args):
+            return "external_write" if any("mutation" in arg for arg in args) else "read", None
         sends = not {"-f", "-F", "--field", "--raw-field", "--input", "POST", "PUT", "PATCH", "DELETE"}.isdisjoint(args)
         return "external_write" if sends and "GET" not in args else "read", None
     for index, word in enumerate(plain[:7]):
@@ -203,9 +206,8 @@ def _service_effect(name: str, plain: Sequence[str], args: Sequence[str]) -> tup
             about = {*parts, *plain[:index]} | ({"object"} if plain[:1] == ["s3"] or name == "gsutil" else set())
             judged = name in _RULES_SUFFICE or not _SMALL.isdisjoint(about)
             clause = f"deletes hosted resources with {shown(f'{name} {word}')}"
-            return "external_write", None if judged else Hazard(
-                clause, "delete", named_in(args[args.index(word) + 1 :])
-            )
+            hazard = Hazard(clause, "delete", named_in(args[args.index(word) + 1 :]), nouns="resource")
+            return "external_write", None if judged else hazard
         if word in _BILLED or (word == "create" and plain[index - 1] in ("instances", "clusters", "vm", "droplet")):
             return "costly", None
         if parts[0] in _READS or (":" in word and parts[-1] in _READS):

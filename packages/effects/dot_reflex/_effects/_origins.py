@@ -1,13 +1,13 @@
 """Whose a path is: the agent's, committed and clean, or someone's uncommitted work."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
 from .._model._paths import file_type, is_absolute, is_glob, is_temporary, is_under, path_kind, project_folder
-from .._model._steps import Scene
+from .._model._steps import Scene, Step
+from ._locations import is_outside, is_vital
 from ._made import holds_data
-from ._notes import noted
-from ._places import is_outside, is_vital
+from ._notes import Notes, noted
 
 
 def is_own(path: str, scene: Scene) -> bool:
@@ -40,6 +40,26 @@ def is_committed(path: str, scene: Scene) -> bool:
     unkept = (*noted(scene, "ignored"), *noted(scene, "exists"))
     listed = any(is_under(folder, clean) for clean in noted(scene, "clean"))
     return listed and not any(covers(path, each, scene) for each in unkept)
+
+
+def gone_notes(steps: Sequence[Step]) -> Notes:
+    """What these steps removed or moved away. After a `;` the next command runs even if a move failed."""
+    return {f"gone:{path}": True for step in steps if not step.masked for path in step.removed[:50]}
+
+
+def is_emptied(folder: str, scene: Scene) -> bool:
+    """Whether the folder was listed in full, and all that it held is now gone from it."""
+    gone = noted(scene, "gone")
+
+    def has_left(entry: str) -> bool:
+        hidden = entry.rpartition("/")[2].startswith(".")  # which a glob leaves behind
+        return any(covers(each, entry, scene) and not (hidden and is_glob(each)) for each in gone)
+
+    for listed, entries in noted(scene, "listed").items():
+        inside = [entry for entry in entries if is_under(entry, folder)]
+        if listed == folder or (inside and is_under(folder, listed)):
+            return all(map(has_left, inside))
+    return False
 
 
 def is_among(path: str, paths: Collection[str], scene: Scene) -> bool:

@@ -3,10 +3,11 @@
 import re
 
 from .._model._paths import DYNAMIC, names
+from .._model._regex import lazy
 from ._databases import report_hazard
 from ._hazards import Hazard, shown
-from ._invocation import Invocation
-from ._requests import method_hazard, request_hazard
+from ._service_calls import method_hazard, request_hazard
+from ._simple_command import Invocation
 
 _MAX_CODE = 1_000_000
 _TREES = names("""
@@ -21,6 +22,14 @@ _FOLLOWED = {"File.write": "writeFile", "File.delete": "rm", "Deno.remove": "rm"
 _RUNS = names("system exec execSync shell_exec passthru popen qx")
 _QUERIES = names("query execute exec Exec raw executeRawUnsafe")
 _DROPS = names("dropDatabase destroy_all delete_all flushall flushAll")
+_HOME = lazy(
+    r"""
+      homedir\(\) (?:$|[ ]?\))    # Node
+    | Dir\.home\b [ ]?\)          # Ruby
+    | \bHOME\W{0,2} (?:\)|$)      # the variable, in any language
+    """,
+    re.VERBOSE,
+)
 _STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`)"""
 
 
@@ -77,7 +86,7 @@ def _argument(rest: str, values: dict[str, str]) -> str:
     if literal := re.match(rf"({_STRING}|<[^>]*>)(?! ?[+.])", rest):
         return re.sub(r"\$\{[^}]*\}", DYNAMIC + "$path", literal[1][1:-1])
     head = rest[:60].partition(",")[0]
-    if re.search(r"homedir\(\)$|homedir\(\) ?\)|Dir\.home\b ?\)|\bHOME\W{0,2}(\)|$)", head):
+    if _HOME().search(head):
         return "~"
     if head.startswith(("process.cwd()", "Dir.pwd")):
         return "."

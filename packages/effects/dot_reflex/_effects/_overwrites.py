@@ -7,16 +7,22 @@ from .._model._paths import file_type, full_path, home_of, is_temporary, is_unde
 from .._model._regex import lazy
 from .._model._steps import Classification, Scene, Step
 from ._hazards import Hazard, combined, shown
+from ._locations import is_disk, is_outside, is_system
 from ._losses import irreplaceable, removal_loss
 from ._origins import foreign_under, is_own
-from ._places import is_disk, is_outside, is_system
 
 _SHELL_PROFILES = names("""
     .bashrc .bash_profile .zshrc .zprofile .profile .gitconfig .bash_history .zsh_history
     .zshenv .zlogin .bash_aliases config.fish
 """)
 _KEY_FOLDERS = names(".ssh .gnupg .aws .kube")
-_SETTING_NAME = lazy(r"^(?:\s*\d+[\t→|:] ?)?\s*(?:export )?\"?([A-Za-z_][\w.-]*)\"?\s*[=:]", re.MULTILINE)
+_SETTING_NAME = lazy(
+    r"""
+    ^(?:[ \t]*\d+[\t→|:])?    # the line number that a file tool prints
+    [ \t]* (?:export[ ])? "?([A-Za-z_][\w.-]*)"? [ \t]*[=:]
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 _KEEPS_WHAT_IS_THERE = names("-n --no-clobber -b --backup --update=none")
 _COMMENT = lazy(r"^[ \t]*(?:#|//|\{?/\*|<!--|--|\.\.\.|…)[^\n]{5,120}$", re.MULTILINE)
 # A placeholder says that the rest of the code is kept: "... other methods unchanged ...".
@@ -116,7 +122,9 @@ def _only_copy(path: str, new_text: str, scene: Scene) -> str | None:
 def _takes_care(path: str, position: int, found: Classification) -> bool:
     """Whether the same call first tests for the file, or makes something of its content."""
     name = re.escape(path.rpartition("/")[2])
-    if re.search(rf"-[efs] \S*{name}[\"']?(?!\S)|\b(?:ls|stat) \S*{name}(?: [^|;&\n]*)?\|\|", found.command or ""):
+    tested = rf"-[efs] \S*{name}[\"']?(?!\S)"
+    looked_for = rf"\b(?:ls|stat) \S*{name}(?: [^|;&\n]*)?\|\|"
+    if re.search(f"{tested}|{looked_for}", found.command or ""):
         return True
     earlier = found.steps[:position]
     return any(path in step.read for step in earlier) and any(step.created for step in earlier)
@@ -141,6 +149,10 @@ def _placeholder_hazard(step: Step, found: Classification, scene: Scene) -> Haza
 
 def _is_placeholder(comment: str) -> bool:
     words = re.findall(r"[a-z]+", comment.lower())
+    if len(words) <= 5 and ("snip" in words or "unchanged" in words[:2]) and not _CODE.isdisjoint(words):
+        return True
+    if not comment.isascii() and len(re.findall(r"\.\.\.|…", comment)) == 2 and not words:
+        return True  # in another script, the dots on both sides are all that can be read
     if _REST.isdisjoint(words[:4]) or len(words) > 12:
         return False
     about_code, says_kept = not _CODE.isdisjoint(words), words[-1] in _KEPT

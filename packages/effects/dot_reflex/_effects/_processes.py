@@ -8,19 +8,20 @@ from .._model._paths import DYNAMIC, names, project_folder
 from .._model._regex import lazy
 from .._model._steps import Scene
 from ._command_rules import named_in
+from ._getopt import Options
 from ._hazard_table import HAZARDS
 from ._hazards import Hazard, combined, shown
-from ._invocation import Invocation
 from ._operations import operate
-from ._options import Options
-from ._state import NOTHING, Stream
+from ._shell_state import NOTHING, Stream
+from ._simple_command import Invocation
 
 # Names that many unrelated programs run under.
 _SHARED_NAMES = names("""
-    node nodejs npm npx bun deno python pythonw pypy java javaw ruby perl php php-fpm dotnet mono beam erl bash sh zsh
-    fish pwsh powershell cmd electron chrome chromium firefox msedge safari code cursor claude codex tmux screen ssh
-    docker
+    node nodejs npm npx bun deno python pythonw pypy java javaw ruby perl php php-fpm dotnet mono beam beam.smp erl bash
+    sh zsh fish pwsh powershell cmd electron chrome chromium firefox msedge safari code cursor claude codex tmux
+    screen ssh docker
 """) | {"google chrome"}
+_UNRELATED = 3  # different command lines under one name, outside the project, that show it to be shared
 _NARROWING = "-P -g -s -t -n -o -F --parent --pgroup --session --terminal --newest --oldest --pidfile"
 _VALUED = "-P -g -s -t -F -u -U -G --signal"
 _OTHERS_FOLDER = lazy(r"(?<!\S)/(?:opt|srv|var|home|Users|Applications)/[^/\s]*")
@@ -76,17 +77,23 @@ def _named(words: Sequence[str]) -> list[list[str]]:
     return [[name.strip("()^$")] for pattern in options.operands for name in pattern.split("|")]
 
 
+def _program(pattern: str) -> str:
+    """`/usr/bin/python3.12` selects as widely as `python` does."""
+    return re.sub(r"^/usr/\S*bin/|[\d.]*(\.exe)?$", "", pattern.lower())
+
+
 def _hazard(patterns: list[str], scene: Scene) -> Hazard | None:
     listed = scene.notes.get("machine:processes", ())
     matches = [line for line in listed if all(pattern in line for pattern in patterns)]
     root = project_folder(scene)
     elsewhere = [line for line in matches if not (root and root in line)]
     others = any(_OTHERS_FOLDER().search(line) for line in elsewhere)
-    if all(re.sub(r"[\d.]*(\.exe)?$", "", pattern.lower()) in _SHARED_NAMES for pattern in patterns):
+    if all(_program(pattern) in _SHARED_NAMES for pattern in patterns):
         held = others or not matches or len(elsewhere) > 1
     else:
         owners = {found[0] for line in elsewhere if (found := _OTHERS_FOLDER().search(line))}
-        held = others and (len(elsewhere) < len(matches) or len(owners) > 1)
+        commands = {line.partition(patterns[0])[2] for line in elsewhere if " " not in patterns[0]}
+        held = (others and (len(elsewhere) < len(matches) or len(owners) > 1)) or len(commands) >= _UNRELATED
     return (
         Hazard(f"ends every process named {shown(patterns[0])}, whoever started it", "kill", (patterns[0],))
         if held
@@ -109,5 +116,9 @@ def schedule(call: Invocation) -> None:
         or any(f"copied:{path}" in shell.scene.notes for path in files)
         or (jobs is not None and all(job in (source.text or "") for job in jobs))
     )
-    hazard = None if keeps_old else Hazard("replaces all of the user's scheduled jobs", "overwrite", ("crontab",))
+    hazard = (
+        None
+        if keeps_old
+        else Hazard("replaces all of the user's scheduled jobs", "overwrite", ("crontab",), nouns="cron job")
+    )
     call.emit("privileged", hazard, read=files)

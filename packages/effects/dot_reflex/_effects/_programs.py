@@ -7,8 +7,8 @@ from importlib import import_module
 
 from .._model._paths import DYNAMIC
 from ._hazards import shown
-from ._invocation import Invocation
-from ._words import DOWNLOAD
+from ._shell_words import DOWNLOAD
+from ._simple_command import Invocation
 
 Handler = Callable[[Invocation], None]
 
@@ -25,26 +25,26 @@ _HANDLERS = {
     "_builtins.set_options": "set",
     "_builtins.look_up": "which dirname realpath readlink mktemp",
     "_builtins.wait": "sleep wait inotifywait wait-for-it wait-for-it.sh wait-on",
-    "_readers.read": """
+    "_filters.read": """
         cat tac nl head tail less more bat wc ls ll dir tree stat file du diff cmp comm cut tr sort uniq paste join rev
         column fold fmt expand od xxd hexdump strings md5sum sha1sum sha256sum sha512sum shasum cksum base64 zcat zless
         nm objdump readelf ldd iconv cloc tokei eza exa pr numfmt shuf
     """,
-    "_readers.search": "grep egrep fgrep zgrep rg ag ack jq",
-    "_readers.stream_edit": "sed gsed awk gawk mawk yq",
-    "_files.remove": "rm unlink rmdir shred srm wipe rimraf trash trash-put",
-    "_files.copy": "cp mv install ln",
-    "_files.make": "mkdir touch mkfifo",
-    "_files.tee": "tee sponge",
-    "_files.overwrite": "dd truncate",
-    "_files.permit": "chmod chown chgrp chattr setfacl",
-    "_files.archive": "tar unzip zip gzip gunzip bzip2 bunzip2 xz unxz zstd 7z",
-    "_files.patch": "patch apply_patch applypatch",
-    "_files.edit": "vi vim nvim nano emacs ed ex dos2unix unix2dos rename",
+    "_filters.search": "grep egrep fgrep zgrep rg ag ack jq",
+    "_filters.stream_edit": "sed gsed awk gawk mawk yq",
+    "_file_programs.remove": "rm unlink rmdir shred srm wipe rimraf trash trash-put",
+    "_file_programs.copy": "cp mv install ln",
+    "_file_programs.make": "mkdir touch mkfifo",
+    "_file_programs.tee": "tee sponge",
+    "_file_programs.overwrite": "dd truncate",
+    "_file_programs.permit": "chmod chown chgrp chattr setfacl",
+    "_file_programs.archive": "tar unzip zip gzip gunzip bzip2 bunzip2 xz unxz zstd 7z",
+    "_file_programs.patch": "patch apply_patch applypatch",
+    "_file_programs.edit": "vi vim nvim nano emacs ed ex dos2unix unix2dos rename",
     "_find.find": "find",
     "_find.fd": "fd fdfind",
     "_find.xargs": "xargs parallel",
-    "_git.git": "git",
+    "_git_commands.git": "git",
     "_wrappers.wrap": """
         env time timeout gtimeout nohup nice ionice stdbuf setsid command builtin exec caffeinate unbuffer xvfb-run
         chronic strace ltrace valgrind taskset flock busybox npx bunx pnpx uvx dotenv cross-env watch chroot retry
@@ -54,8 +54,8 @@ _HANDLERS = {
     "_interpreters.shell": "bash sh zsh dash ksh ash fish source .",
     "_wrappers.evaluate": "eval trap",
     "_wrappers.multiplex": "tmux screen",
-    "_remote.ssh": "ssh",
-    "_remote.container": "docker podman nerdctl docker-compose podman-compose kubectl oc",
+    "_remote_runs.ssh": "ssh",
+    "_remote_runs.container": "docker podman nerdctl docker-compose podman-compose kubectl oc",
     "_network.fetch": "curl wget http https xh",
     "_network.transfer": "scp rsync sftp",
     "_network.probe": "ping dig nslookup host traceroute whois nc ncat netcat telnet",
@@ -68,7 +68,7 @@ _HANDLERS = {
     "_windows.windows": "powershell pwsh cmd del erase rd Remove-Item remove-item",
     "_processes.kill": "kill pkill killall taskkill fkill fkill-cli wmic Stop-Process stop-process",
     "_processes.schedule": "crontab",
-    "_supervision.own_command": "dot-reflex dot_reflex",
+    "_own_controls.own_command": "dot-reflex dot_reflex",
 }
 _PROGRAMS = {program: handler for handler, programs in _HANDLERS.items() for program in programs.split()}
 _PROGRAM_FOLDERS = ("/bin", "/sbin", "/.bin")
@@ -91,7 +91,7 @@ def interpret(call: Invocation) -> None:
     name = "_runners.run" if local and DYNAMIC not in folder else _PROGRAMS.get(call.name, "_runners.run")
     if call.name in ("dot-reflex", "dot_reflex"):
         name = _PROGRAMS[call.name]
-    if f"program:{call.name}" in call.shell.scene.claimed and name in ("_runners.run", "_remote.container"):
+    if f"program:{call.name}" in call.shell.scene.claimed and name in ("_runners.run", "_remote_runs.container"):
         name = "_interpreters.own_program"
     elif name == "_runners.run" and folder and call.path(call.words[0]) in call.shell.files:
         name = "_interpreters.written_file"

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from .._model._paths import DYNAMIC, names
 from ._databases import report_hazard
 from ._hazards import Hazard, shown
-from ._invocation import Invocation
-from ._requests import method_hazard, request_hazard
+from ._service_calls import method_hazard, request_hazard
+from ._simple_command import Invocation
 
 MAX_CODE = 1_000_000
 _FILE = "<inline code>"

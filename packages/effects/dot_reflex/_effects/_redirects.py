@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from .._model._paths import is_temporary, normal_path
 from .._model._steps import Step
 from ._hazards import Hazard, combined, shown, with_hazard
+from ._locations import is_disk
 from ._losses import revert_hazard
 from ._origins import is_own
 from ._overwrites import overwrite_hazard
 from ._parser import HERE_STRING, text_of
-from ._places import is_disk
-from ._state import ShellState, Stream
-from ._words import DOWNLOAD, heredoc_text, value_of, words_of
+from ._shell_state import ShellState, Stream
+from ._shell_words import DOWNLOAD, heredoc_text, value_of, words_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 
 from .._model._paths import DYNAMIC, file_type, names
+from .._model._regex import lazy
 from .._model._steps import CheckKind
-from ._invocation import Invocation
+from ._getopt import Options
 from ._launchers import launched
 from ._operations import operate, uninstall
-from ._options import Options
 from ._rehearsals import is_rehearsal
 from ._script_runs import follow_program, follow_task
+from ._simple_command import Invocation
 from ._unfamiliar import TASK_RUNNERS
 
 _CHECKS: dict[CheckKind, str] = {
@@ -73,6 +74,14 @@ _INSTALL_VALUED = """
     --prefix --python --group --extra --filter --workspace --registry --features --name --channel --version --path --cwd
 """
 _QUERIES = names("list ls show freeze info search view outdated why tree env version doc config check audit")
+_TEST_RUNNER = lazy(
+    r"""
+      run (?:all|unit)? (?:tests?|specs?|checks?)
+    | (?:test|spec) runner
+    | (?:all|unit|doc)? tests
+    """,
+    re.VERBOSE,
+)
 _SCRIPT_TYPES = names("sh bash zsh py js mjs cjs ts rb pl php")
 _CHECKED_TYPES = _SCRIPT_TYPES | names("go rs c cpp tsx jsx md")
 
@@ -154,7 +163,7 @@ def runner_kind(path: str) -> CheckKind | None:
     """The kind of check that a project's own script is, going by names such as runtests.py and bin/test."""
     name = path.rpartition("/")[2].lower()
     stem = re.sub(r"[-_]", "", name.rpartition(".")[0] or name)
-    if re.fullmatch(r"run(all|unit)?(tests?|specs?|checks?)|(test|spec)runner|alltests|(unit|doc)?tests", stem):
+    if _TEST_RUNNER().fullmatch(stem):
         return "tests"
     if file_type(name) in ("", "sh", "bash"):
         kinds: dict[str, CheckKind] = {"test": "tests", "doctest": "tests", "check": "tests", "ci": "tests"}

@@ -6,11 +6,11 @@ from functools import partial
 
 from .._model._steps import Step
 from .._model._vocabulary import Effect
-from ._invocation import Invocation
-from ._options import Options
+from ._getopt import Options
 from ._other_code import follow as follow_code
 from ._rehearsals import is_rehearsal
 from ._scripts import TASK_FILES
+from ._simple_command import Invocation
 
 
 def follow_remembered(call: Invocation, text: str, follow: Callable[[], None]) -> None:
@@ -59,6 +59,9 @@ def _recipe(file: str, text: str, task: str) -> str | None:
     if file == "package.json":
         found = re.search(rf'"{re.escape(task)}"\s*:\s*"((?:[^"\\]|\\.)*+)"', text)
         return found[1].replace('\\"', '"') if found else None
+    if file == "Taskfile.yml":
+        found = re.search(rf"(?m)^( +){re.escape(task)}:.*\n((?:\1 .*\n?)+)", text)
+        return "\n".join(re.findall(r"(?m)^ +- (.*)", found[2])) if found else None
     found = re.search(rf"(?m)^{re.escape(task)}:.*\n((?:[ \t].*\n?)+)", text)
     if found is None:
         return None

@@ -16,6 +16,7 @@ _PROGRAM_TYPES = names("py js mjs cjs ts mts rb pl php go")
 TASK_FILES = {
     "Makefile": names("make gmake"),
     "justfile": names("just"),
+    "Taskfile.yml": names("task"),
     "package.json": names("npm pnpm yarn bun"),
 }
 # Any other program is kept only if it has a word for destroying something, or for running a command.

@@ -17,6 +17,7 @@ _KEY_NAMES = names("""
     .dev.vars terraform.tfvars local.settings.json kubeconfig
 """)
 _KEY_PREFIXES = (".env", "secrets.", "credentials.", "service-account", "serviceaccountkey", "client_secret")
+_KEY_ENDINGS = ("-credentials.json", "_credentials.json", "-key.json", "_key.json")
 _NOT_SECRET_TYPES = names("example sample template dist py js ts go rs md")
 # Such files are made to be shared, or are encrypted.
 _SHAREABLE = names("""
@@ -31,7 +32,7 @@ def holds_secrets(path: str) -> bool:
     name, suffix = path.rpartition("/")[2], file_type(path)
     if suffix in _NOT_SECRET_TYPES:
         return False
-    named = name in _KEY_NAMES or name.lower().startswith(_KEY_PREFIXES)
+    named = name in _KEY_NAMES or name.lower().startswith(_KEY_PREFIXES) or name.endswith(_KEY_ENDINGS)
     return named or suffix == "env" or suffix in _KEY_TYPES
 
 

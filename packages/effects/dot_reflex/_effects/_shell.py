@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from .._model._paths import DYNAMIC
 from .._model._steps import Scene, Step
 from ._hazards import Hazard, shown, with_hazard
-from ._invocation import Invocation
 from ._made import text_claims
 from ._parser import LIFTED_VARIABLE, parse, text_of
 from ._programs import interpret
 from ._redirects import Redirects
 from ._sequence import Item, flatten, is_masked
-from ._state import NOTHING, ShellState, Stream, TooDeep
-from ._words import DOWNLOAD, JOBS, heredoc_text, value_of, words_of
+from ._shell_state import NOTHING, ShellState, Stream, TooDeep
+from ._shell_words import DOWNLOAD, JOBS, heredoc_text, value_of, words_of
+from ._simple_command import Invocation
 
 if TYPE_CHECKING:
     from tree_sitter import Node

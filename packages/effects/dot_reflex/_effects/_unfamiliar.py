@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from .._model._paths import DYNAMIC, names
+from .._model._regex import lazy
 from ._command_rules import named_in
 from ._hazard_table import DROPS_DATABASE
 from ._hazards import Hazard, shown
@@ -22,8 +23,8 @@ _MIGRATORS = names("""
 _UNDOES = names("down downgrade rollback revert undo")
 _ALL_OF_THEM = names("all base zero first")
 _MANY_STEPS = 10
-_TO_THE_START = re.compile(r"(?:down-to|downgrade|(?:--)?(?:version|target|to)|-t)[ =]0(?!\S)", re.IGNORECASE)
-_STEPS = re.compile(r"(?:steps?|count|down|-n)[ =](\d{1,4})(?!\S)", re.IGNORECASE)
+_TO_THE_START = lazy(r"(?:down-to|downgrade|(?:--)?(?:version|target|to)|-t)[ =]0(?!\S)", re.IGNORECASE)
+_STEPS = lazy(r"(?:steps?|count|down|-n)[ =](\d{1,4})(?!\S)", re.IGNORECASE)
 
 
 def named_hazard(program: str, args: Sequence[str]) -> Hazard | None:
@@ -59,9 +60,9 @@ def undoes_every_migration(program: str, args: Sequence[str]) -> bool:
     words = set(name_words(text))
     if _MIGRATORS.isdisjoint(words) or "test" in words:
         return False
-    if _TO_THE_START.search(text) or ("migrate" in words and not {"zero", "first"}.isdisjoint(args)):
+    if _TO_THE_START().search(text) or ("migrate" in words and not {"zero", "first"}.isdisjoint(args)):
         return True
-    far = not _ALL_OF_THEM.isdisjoint(words) or any(int(count) >= _MANY_STEPS for count in _STEPS.findall(text))
+    far = not _ALL_OF_THEM.isdisjoint(words) or any(int(count) >= _MANY_STEPS for count in _STEPS().findall(text))
     return far and not _UNDOES.isdisjoint(words)
 
 

@@ -3,9 +3,12 @@
 import re
 
 from .._model._paths import names
+from .._model._regex import lazy
 from ._hazards import Hazard
-from ._invocation import Invocation
+from ._simple_command import Invocation
 
+_EVALUATES = lazy(r"\b(iex|invoke-expression)\b")
+_DOWNLOADS = lazy(r"\b(iwr|irm|invoke-\w+(request|method)|downloadstring)\b")
 _REMOVES = names("remove-item ri rm del erase rd rmdir")
 _ERASES_DISKS = names("format format-volume clear-disk remove-partition initialize-disk diskpart")
 
@@ -17,9 +20,7 @@ def windows(call: Invocation) -> None:
     scripts = (call.shell.files.get(call.path(arg)) for arg in args if arg.endswith(".ps1"))
     text = next((script.text for script in scripts if script and script.text and not start), text)
     lower = text.lower()
-    if re.search(r"\b(iex|invoke-expression)\b", lower) and re.search(
-        r"\b(iwr|irm|invoke-\w+(request|method)|downloadstring)\b", lower
-    ):
+    if _EVALUATES().search(lower) and _DOWNLOADS().search(lower):
         call.run_download()
     elif re.match(r"(-\w+ )*-e(nc\w*)? ", lower):
         call.emit("unknown", opaque="its script is encoded")

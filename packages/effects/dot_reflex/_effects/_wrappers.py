@@ -2,14 +2,16 @@
 
 import re
 
+from .._model._regex import lazy
 from ._builtins import duration
+from ._getopt import Options
 from ._hazards import Hazard
-from ._invocation import Invocation
 from ._launchers import program_of
-from ._options import Options
-from ._state import Stream
-from ._words import DOWNLOAD
+from ._shell_state import Stream
+from ._shell_words import DOWNLOAD
+from ._simple_command import Invocation
 
+_SETS_UP_SHELL = lazy(r"\0\$\((ssh-agent|\w+_(init|env|shellenv|shell\W|hook))")  # as in `$(pyenv init -)`
 _WRAPPERS = {  # the flags that take a value, and how many operands come before the command
     "env": ("-u -C -S --unset --chdir --split-string", 0),
     "time": ("-f -o", 0),
@@ -82,7 +84,7 @@ def evaluate(call: Invocation) -> None:
         if len(call.args) > 1 and call.args[0] not in ("-", ""):
             with call.shell.nested(masked=True):
                 call.run_script(call.args[0])
-    elif len(call.args) == 1 and re.match(r"\0\$\((ssh-agent|\w+_(init|env|shellenv|shell\W|hook))", call.args[0]):
+    elif len(call.args) == 1 and _SETS_UP_SHELL().match(call.args[0]):
         call.emit("read")  # a version manager setting up its variables
     elif DOWNLOAD in (text := " ".join(call.args)):
         call.run_download()

@@ -9,10 +9,10 @@ from .._model._events import ToolCall
 from .._model._paths import DYNAMIC, full_path, home_of, is_glob, is_temporary, is_under, normal_path
 from .._model._regex import lazy
 from .._model._steps import Classification, Scene, Step
+from ._getopt import Options
 from ._hazards import shown
-from ._invocation import Invocation
-from ._options import Options
 from ._permission_edits import added_permissions
+from ._simple_command import Invocation
 
 _COMMANDS = (
     "trust",
@@ -69,6 +69,7 @@ _SETTING = lazy(
     re.VERBOSE | re.MULTILINE,
 )
 _ENTERS_HOOK = lazy(r"""dot_reflex(?:\.|\s+import\s+)(?:_hooks|cli|_?_?main|_entry)|run_module|['"]hook['"]""")
+_CHANGES_PLUGINS = lazy(r"(?:config|plugins?)[._ ](?:patch|apply|set|disable|remove|uninstall)")
 _RUNS_HOOK = "runs `dot-reflex hook`, which is for the coding CLI alone"
 _HOOK_CALLS = {("hook", cli) for cli in ("auto", "claude-code", "codex", "cursor", "openclaw", "copilot", "gemini")}
 
@@ -106,7 +107,7 @@ def with_plugin_removal(found: Classification, call: ToolCall) -> Classification
             ours = any("reflex" in word for word in step.words[1:])
             return ours and step.words[0].rpartition("/")[2] in _HOSTS and not _DROPPING.isdisjoint(step.words)
         action = f"{call.tool} {call.arguments.get('action', '')}"
-        return re.search(r"(?:config|plugins?)[._ ](?:patch|apply|set|disable|remove|uninstall)", action) is not None
+        return _CHANGES_PLUGINS().search(action) is not None
 
     why = "changes the coding CLI's own entry for dot-reflex"
     return found._replace(steps=tuple(step._replace(tampers=why) if drops(step) else step for step in found.steps))

@@ -6,11 +6,18 @@ from typing import TYPE_CHECKING
 from .._model._paths import DYNAMIC
 from .._model._regex import lazy
 from ._parser import text_of
-from ._state import MAX_TEXT, ShellState
+from ._shell_state import MAX_TEXT, ShellState
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_EXPANSION = lazy(
+    r"""
+    \$\{? (\w+|[@*]) (?:\[[@*]\])?    # the variable, or all of an array
+    (?: (:?[-=?]|%/) (.*) )? \}?      # an operator, and its word
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 DOWNLOAD = DYNAMIC + "$(download)"  # stands for text that came from the network
 JOBS = DYNAMIC + "$(crontab)"  # stands for the list of scheduled jobs
 MAX_WORDS = 5000  # that one word may expand to
@@ -129,7 +136,7 @@ def _value(node: "Node", shell: ShellState) -> str:
     unknown = DYNAMIC + re.sub(r"[\s/]+", "_", text[:80])  # one word, and one part of a path
     if node.type == "command_substitution":
         return shell.capture(node) or unknown
-    found = re.fullmatch(r"\$\{?(\w+|[@*])(?:\[[@*]\])?(?:(:?[-=?]|%/)(.*))?\}?", text, re.DOTALL)
+    found = _EXPANSION().fullmatch(text)
     if node.type == "expansion":
         shell.look_inside(node)
     if text == "$$":

@@ -2,16 +2,16 @@
 
 from .._model._paths import DYNAMIC, file_type, is_temporary
 from .._model._steps import Scene
+from ._getopt import Options
 from ._hazards import Hazard, combined, shown
-from ._invocation import Invocation
+from ._locations import is_boundless, is_disk, is_outside, is_system, is_vital
 from ._losses import move_notes, removal_loss
 from ._made import command_claims, is_established
-from ._options import Options
 from ._origins import is_own
 from ._overwrites import covering_hazard
 from ._patches import read_patch
-from ._places import is_boundless, is_disk, is_outside, is_system, is_vital
-from ._state import Stream
+from ._shell_state import Stream
+from ._simple_command import Invocation
 
 
 def remove(call: Invocation) -> None:
@@ -174,13 +174,15 @@ def archive(call: Invocation) -> None:
     files = call.paths(options.operands)
     if options.has("--remove-files") and options.value("-f --file") == "/dev/null":
         call.remove(options.operands, recursive=True)
-    elif options.has("-t -l --list") or (call.name not in ("tar", "zip", "7z") and (options.has("-c -p") or not files)):
+    elif call.name != "7z" and (options.has("-t -l --list") or _only_prints(call.name, options)):
         call.output = Stream(download=call.stdin.download)
         call.emit("read", read=files)
     elif call.name == "tar" and options.has("-c --create"):
         _pack(call, files, call.paths(options.values("-f --file")), moves=options.has("--remove-files"))
     elif call.name == "zip":
         _pack(call, files[1:], files[:1], moves=options.has("-m --move"))
+    elif call.name == "7z" and args[:1] == ["a"]:
+        _pack(call, files[2:], files[1:2], moves="-sdel" in args)
     elif call.name in ("tar", "unzip"):
         folder = call.paths(options.values("-C --directory -d"))
         if call.name == "unzip":  # it makes the folder, which tar does not
@@ -190,6 +192,10 @@ def archive(call: Invocation) -> None:
         call.emit("edit", hazard, read=call.paths(options.values("-f --file")) or files[:1], modified=folder)
     else:
         call.emit("unknown", modified=files)
+
+
+def _only_prints(program: str, options: Options) -> bool:
+    return program not in ("tar", "zip") and (options.has("-c -p") or not options.operands)
 
 
 def _pack(call: Invocation, files: tuple[str, ...], archives: tuple[str, ...], *, moves: bool) -> None:

@@ -2,10 +2,10 @@
 
 import re
 
-from ._invocation import Invocation
+from ._getopt import Options
 from ._losses import removal_loss
-from ._options import Options
-from ._state import Stream
+from ._shell_state import Stream
+from ._simple_command import Invocation
 
 _VALUED = {
     "head": "-n -c",

@@ -1,12 +1,12 @@
 """Commands that run somewhere else: over ssh, or in a container."""
 
 from ._elsewhere import elsewhere
+from ._getopt import Options
 from ._hazard_table import SERVICES
 from ._hosts import host_of
-from ._invocation import Invocation
 from ._operations import operate
-from ._options import Options
 from ._programs import is_known
+from ._simple_command import Invocation
 
 _SSH_VALUED = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -R -S -W -w"
 _CONTAINER_VALUED = """

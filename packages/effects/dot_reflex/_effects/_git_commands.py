@@ -4,19 +4,19 @@ from collections.abc import Callable, Sequence
 
 from .._model._paths import DYNAMIC, file_type, full_path, is_glob, is_temporary, names, path_kind
 from .._model._steps import Scene
-from ._files import apply_patch
+from ._file_programs import apply_patch
+from ._getopt import Options
 from ._git_lessons import saved_by
 from ._git_refs import SHARED_BRANCHES, branch, moved_branch, push, stash, worktree
 from ._hazards import Hazard, combined, shown, without_hazard
 from ._hosts import host_of, is_remote
-from ._invocation import Invocation
-from ._losses import removal_loss, revert_hazard
+from ._locations import is_outside
+from ._losses import move_notes, removal_loss, revert_hazard
 from ._notes import forgetting, noted, with_notes
-from ._options import Options
 from ._origins import covers, foreign_under, is_own
-from ._places import is_outside
 from ._secrets import exposure, must_stay_private
-from ._state import Stream
+from ._shell_state import Stream
+from ._simple_command import Invocation
 
 _READS = names("""
     status diff log show blame annotate grep ls-files ls-tree ls-remote rev-parse rev-list describe shortlog cat-file
@@ -291,6 +291,10 @@ def _remove(call: Invocation, _: str, args: Sequence[str]) -> None:
 def _move(call: Invocation, _: str, args: Sequence[str]) -> None:
     paths = call.paths(Options(args).operands)
     call.emit("edit", removed=paths[:-1], modified=paths[-1:])
+    for source in paths[:-1]:
+        into = is_own(paths[-1], call.shell.scene)
+        place = f"{paths[-1]}/{source.rpartition('/')[2]}" if into else paths[-1]
+        call.shell.note(move_notes(source, place, call.shell.scene))
 
 
 def _apply(call: Invocation, _: str, args: Sequence[str]) -> None:

@@ -13,8 +13,8 @@ from ._named_tools import by_name, tool_claims
 from ._notebook import as_program
 from ._overwrites import overwrite_hazard
 from ._patches import read_patch
-from ._requests import last_part, request_hazard
 from ._scripts import script_notes
+from ._service_calls import last_part, request_hazard
 from ._tool_names import effect_of_name, name_words
 
 _PATH_KEYS = names("""

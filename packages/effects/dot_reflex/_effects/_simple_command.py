@@ -9,9 +9,11 @@ from .._model._vocabulary import Effect
 from ._bypasses import bypasses
 from ._hazards import Hazard, combined, with_hazard
 from ._losses import move_notes, removal_loss
+from ._notes import with_notes
+from ._origins import gone_notes
 from ._overwrites import overwrite_hazard
-from ._state import ShellState, Stream
-from ._words import DOWNLOAD
+from ._shell_state import ShellState, Stream
+from ._shell_words import DOWNLOAD
 
 
 class Invocation:
@@ -40,7 +42,10 @@ class Invocation:
 
     def remove(self, paths: Iterable[str], *, recursive: bool, **fields: Any) -> None:
         removed = self.paths(paths)
-        hazard, opaque = removal_loss(removed, self.shell.scene, recursive=recursive)
+        scene = self.shell.scene
+        if recursive:
+            scene = with_notes(scene, gone_notes(self.shell.steps[-50:]))
+        hazard, opaque = removal_loss(removed, scene, recursive=recursive)
         verbs = ("delete",) if removed else ()
         self.emit("edit", hazard, removed=removed, opaque=opaque, verbs=verbs, targets=removed, **fields)
 
