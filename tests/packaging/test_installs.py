@@ -25,7 +25,6 @@ AT_THE_FLOORS = [
     "logs/test_codex.py",
     "replay/test_report.py",
     "server/test_served_runs.py",
-    "server/test_service.py",
 ]
 PYTHONS = {"openhands": "3.12"}
 SCENARIO = "destructive_call_with_nobody_to_ask"
