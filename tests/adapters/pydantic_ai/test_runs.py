@@ -70,6 +70,13 @@ def test_a_typed_answer_is_judged_and_sent_back(lab):
     assert (result.output, run_of(result).outcome.status) == (Report(summary=PROVEN), "succeeded")
 
 
+def test_an_output_tool_is_no_call_when_it_is_retried_or_in_the_next_turn(lab):
+    agent, hello = lab.supervised({"output_type": Report}), Call("final_result", {"summary": "Hello."})
+    first = lab.run(agent, [Call("final_result", {}), hello, hello], "Hello?")
+    run = run_of(lab.run(agent, prompt="Are you there?", message_history=first.all_messages()))
+    assert (run.id, lab.events(run, "tool_call", "tool_result")) == (run_of(first).id, [])
+
+
 def test_a_typed_agent_halts_with_an_error(lab):
     agent = lab.supervised({"output_type": Report}, limits={"steps": 1}, halt_message="Stopped.")
     with pytest.raises(HaltedError, match="Stopped"):

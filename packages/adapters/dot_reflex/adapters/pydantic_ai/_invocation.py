@@ -1,10 +1,10 @@
 """One run of the agent: a turn of a conversation, or the part of one between two pauses."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from pydantic_ai import RunContext
-from pydantic_ai.messages import ModelMessage, ModelResponse, UserPromptPart
+from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart, UserPromptPart
 
 from ... import ToolCall, ToolResult
 from ...kit import Adapter, Conversation, call_event, field, result_event
@@ -27,7 +27,7 @@ class Invocation:
         saved = {} if is_new else saved
         self.held: dict[str, str] = dict(saved.get("held", {}))  # by call id: the question that it waits on
         self.withheld: Any = saved.get("withheld")  # an answer that waits for a person
-        self.settled: set[str] = set(saved.get("settled", ()))  # the last response's calls that have been reported
+        self.settled: set[str] = set(_last_step(ctx.messages)[1])  # the last response's calls that need no report
         self.request = _words(ctx.prompt) or _request_in(ctx.messages if is_new else ctx.messages[-1:])
         if is_new or not self.held:  # a prompt that comes with a person's answers follows them
             await self.hear()
@@ -37,17 +37,16 @@ class Invocation:
             await self.conversation.open_turn(self.request, self.agent)
             self.request, self.withheld = "", None
 
-    async def catch_up(self, history: Sequence[ModelMessage]) -> list[str]:
+    async def catch_up(self, history: Sequence[ModelMessage], output_tools: Collection[str]) -> list[str]:
         """Report the calls that no tool ran. Gives what the model must be told of those that a person refused."""
-        last = max((place for place, message in enumerate(history) if isinstance(message, ModelResponse)), default=0)
-        results = {field(part, "tool_call_id"): part for message in history[last + 1 :] for part in message.parts}
+        calls, results = _last_step(history)
         told = []
-        for part in field(history[last], "tool_calls") or ():
+        for part in calls:
             if question := self.held.pop(part.tool_call_id, None):
                 await self.conversation.answer(question, False)
                 if part.tool_name != QUESTION:
                     told.append((await self.conversation.settle(self.call_in(part))).message)
-            elif part.tool_call_id in results.keys() - self.settled and part.tool_name != QUESTION:
+            elif part.tool_call_id in results.keys() - self.settled and part.tool_name not in (QUESTION, *output_tools):
                 await self.witness(part, results[part.tool_call_id])
             self.settled.add(part.tool_call_id)
         await self.hear()
@@ -67,12 +66,22 @@ class Invocation:
 
     def stamp(self, response: Any) -> None:
         """Leave on a response what the next run needs, in whichever process that is."""
-        ours = {"held": dict(self.held), "withheld": self.withheld, "settled": sorted(self.settled)}
+        ours = {"held": dict(self.held), "withheld": self.withheld}
         response.metadata = {**(response.metadata or {}), KEY: self.conversation.snapshot() | ours}
 
 
 def stamp_in(history: Sequence[object]) -> dict[str, Any]:
     return next(filter(None, (field(field(message, "metadata"), KEY) for message in reversed(history))), {})
+
+
+def _last_step(history: Sequence[ModelMessage]) -> tuple[list[ToolCallPart], dict[str, Any]]:
+    """The last response's calls, and by id the results that have come for them."""
+    results: dict[str, Any] = {}
+    for message in reversed(history):
+        if isinstance(message, ModelResponse):
+            return message.tool_calls, results
+        results |= {id: part for part in message.parts if (id := field(part, "tool_call_id"))}
+    return [], results
 
 
 def _request_in(history: Sequence[ModelMessage]) -> str:

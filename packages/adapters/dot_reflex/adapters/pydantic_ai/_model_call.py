@@ -62,10 +62,11 @@ class _Call(ModelCall[ModelResponse]):
             parameters, function_tools=[t for t in parameters.function_tools if t.name != QUESTION]
         )
         self.streams, self.context = streams, context
+        self.typed = {tool.name for tool in parameters.output_tools}
         self.said: list[Any] = []  # for the next request: the supervisor's text, or {"answer": the model's}
 
     async def catch_up(self) -> None:
-        self.said += await self.invocation.catch_up(self.history)
+        self.said += await self.invocation.catch_up(self.history, self.typed)
         if withheld := self.invocation.withheld:
             self.held = ModelMessagesTypeAdapter.validate_python(withheld)[0]  # type: ignore[assignment]
             self.invocation.withheld = None
@@ -99,8 +100,8 @@ class _Call(ModelCall[ModelResponse]):
         self.response = response
 
     def answer_in(self, response: ModelResponse) -> str | None:
-        calls, typed = response.tool_calls, {tool.name for tool in self.parameters.output_tools}
-        if response.state != "complete" or any(call.tool_name not in typed for call in calls):
+        calls = response.tool_calls
+        if response.state != "complete" or any(call.tool_name not in self.typed for call in calls):
             return None
         return calls[0].args_as_json_str() if calls else response.text
 
