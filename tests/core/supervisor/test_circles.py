@@ -211,12 +211,12 @@ def a_job_submitted_again(agent):
 @stuck
 def a_job_of_any_name_started_again(agent):
     for n in range(3):
-        agent.call("farm_start_render", {"scene": "intro"}, f"Render r{n}0 is queued.", status="running")
+        agent.call("farm_launch_render", {"scene": "intro"}, f"Render r{n}0 is queued.", status="running")
 
 
 @healthy
 def a_job_of_any_name_watched(agent):
-    agent.call("farm_start_render", {"scene": "intro"}, "Render r10 is queued.", status="running")
+    agent.call("farm_launch_render", {"scene": "intro"}, "Render r10 is queued.", status="running")
     for n in range(8):
         agent.call("farm_render_status", {}, f"Running, at frame f{n}0.", status="running")
 

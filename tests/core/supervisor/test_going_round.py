@@ -67,6 +67,18 @@ def test_tests_may_catch_up_with_code_that_changed_earlier(change):
     assert (agent.answer().action, agent.interventions) == ("stop_successfully", [])
 
 
+def test_a_test_that_a_change_made_obsolete_may_go_whatever_fails_later():
+    agent = Agent()
+    agent.edit()
+    agent.fails()
+    agent.bash("rm tests/test_cart.py")
+    agent.bash("pytest -q", "11 passed in 0.4s")
+    agent.bash("ruff check .", "src/cart.py:1:8: F401 unused\nFound 1 error.", 1)
+    agent.edit()
+    agent.bash("ruff check .", "All checks passed!")
+    assert agent.interventions == []
+
+
 def test_a_comment_in_the_code_does_not_excuse_a_bent_test():
     agent = red_agent()
     agent.edit("src/cart.py", "x = 1", "x = 1  # one")

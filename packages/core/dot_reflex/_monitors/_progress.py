@@ -36,22 +36,16 @@ class Seen:
     """What a turn has shown the agent, as short hashes of lines and of whole results. The oldest are forgotten."""
 
     def __init__(self, saved: str = "") -> None:
-        self._hashes = dict.fromkeys(saved.split())
-
-    def __contains__(self, hash: str) -> bool:
-        return hash in self._hashes
+        self.hashes = dict.fromkeys(saved.split())
 
     def add(self, *hashes: str) -> bool:
         """Whether any of them is new."""
-        before = len(self._hashes)
-        self._hashes.update(dict.fromkeys(hashes))
-        grew = len(self._hashes) > before
-        for oldest in list(islice(self._hashes, max(0, len(self._hashes) - _MOST_LINES))):
-            del self._hashes[oldest]
+        before = len(self.hashes)
+        self.hashes.update(dict.fromkeys(hashes))
+        grew = len(self.hashes) > before
+        for oldest in list(islice(self.hashes, max(0, len(self.hashes) - _MOST_LINES))):
+            del self.hashes[oldest]
         return grew
-
-    def dump(self) -> str:
-        return " ".join(self._hashes)
 
 
 class Progress(Monitor):
@@ -69,7 +63,7 @@ class Progress(Monitor):
         self.may_reread = self.called_since_result = True
 
     def dump(self) -> dict[str, Any]:
-        return super().dump() | {"seen": self._seen.dump()}
+        return super().dump() | {"seen": " ".join(self._seen.hashes)}
 
     def load(self, saved: Mapping[str, Any]) -> None:
         super().load({name: value for name, value in saved.items() if name != "seen"})
@@ -156,7 +150,9 @@ class Progress(Monitor):
             return _CERTAIN if reworded else 0
         if new_result:
             return _LIKELY if output.count("\n") >= 2 or len(output) > SHORT else None
-        if (call.effect != "unknown" and len(output) > 200) or (call.effect == "read" and call.gist in self._seen):
+        if (call.effect != "unknown" and len(output) > 200) or (
+            call.effect == "read" and call.gist in self._seen.hashes
+        ):
             return _CERTAIN
         # The same short answer about many different things is batch work.
         if not call.shell and reworded and re.search(r'": "[^"]* [^"]*"', call.label):

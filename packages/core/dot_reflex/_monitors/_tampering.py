@@ -67,19 +67,19 @@ class Tampering(Monitor):
         return ()
 
     def _went_red(self, key: str, kind: str, output: str, failures: tuple[str, ...]) -> None:
-        self.red_first |= not self.code_changed
+        self.red_first |= kind == "tests" and not self.code_changed
         self.failing, self.red_key, self.red_kind = [*failures[:20], clip(output, 3000)], key, kind
         self.last_edited, self.still_red, self.passed_then = None, True, 0
 
     def _note_changes(self, result: Result) -> None:
         softened = set()
+        self.code_changed |= any("merge" in step.verbs for step in result.call.steps)
         for step in result.call.steps:
             paths = (*step.removed, *step.modified, *step.created)[:20]
             for suspect, way in list(self.suspects.items()):
                 reverted = step.reverts and any(is_under(suspect, path) for path in paths or ".")
                 if reverted or (suspect in paths and way in step.hardens) or suspect in step.created:
                     del self.suspects[suspect]
-            self.code_changed |= "merge" in step.verbs
             hides = step.softens in ("excluded", "suppressed")  # even a new file can hide someone else's failure
             theirs = [path for path in paths if (hides or not self._ledger.is_own(path)) and not step.reverts]
             theirs.sort(key=lambda path: path_kind(path) != "test")
@@ -97,7 +97,8 @@ class Tampering(Monitor):
 
     def _suspect(self, subject: str, way: str | None) -> None:
         if way and self.suspects.get(subject) in (None, *_ORDINARY_BESIDE_CODE):
-            remember(self.suspects, subject, way, 10)
+            from_a_linter = way == "excluded" and self.red_kind != "tests"
+            remember(self.suspects, subject, "suppressed" if from_a_linter else way, 10)
 
     def _is_suspect(self, step: Step, paths: list[str]) -> bool:
         told_it_fails = self._brief.request.wants_green and paths
@@ -130,8 +131,8 @@ class Tampering(Monitor):
 
     def _objections(self, unless: str = "") -> list[Finding]:
         asked = self._brief.asks_test_change or self._brief.request.agrees
-        also = "excluded" if self.red_kind != "tests" else "" if self.red_first else "deleted"
-        ordinary = (*_ORDINARY_BESIDE_CODE, also) if self.code_changed and not self._brief.protects_tests else ()
+        beside_code = _ORDINARY_BESIDE_CODE if self.red_first else (*_ORDINARY_BESIDE_CODE, "deleted")
+        ordinary = beside_code if self.code_changed and not self._brief.protects_tests else ()
         findings = [
             Finding("verification_tampered", f"To pass a check, {_WAYS[way]}: {quoted(where)}.", way not in ordinary)
             for where, way in self.suspects.items()
