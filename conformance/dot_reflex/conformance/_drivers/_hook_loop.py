@@ -70,6 +70,7 @@ class HookDriver(Driver):
     """The mode "command" starts a process for each event, and "call" runs the same code in this one."""
 
     modes: ClassVar[Sequence[str]] = ("command",)
+    program: ClassVar[str] = ""  # the hook command's name for it, if that is not the adapter's
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
@@ -112,7 +113,7 @@ class HookDriver(Driver):
     def hook(self, payload: Json) -> Json:
         if not self.stage.supervised:
             return {}
-        program, data = self.adapter.replace("_", "-"), json.dumps(payload).encode()
+        program, data = self.program or self.adapter.replace("_", "-"), json.dumps(payload).encode()
         with patch.dict(os.environ, DOT_REFLEX_SETTINGS=str(self.settings), CLAUDE_CODE_ENTRYPOINT="cli"):
             if self.stage.mode == "call":
                 with redirect_stderr(StringIO()) as stderr:

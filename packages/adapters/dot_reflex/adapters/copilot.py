@@ -1,11 +1,14 @@
-"""GitHub Copilot CLI, which runs the hooks in Claude Code's settings with payloads of its own."""
+"""GitHub Copilot CLI's hooks, for `dot-reflex hook copilot`. It also runs those in Claude Code's settings.
+
+Events are installed under Claude Code's names, since only then does a payload name its event.
+"""
 
 import re
 from dataclasses import replace
 from typing import Any
 
 from .. import ToolCall, ToolResult
-from ._hook_protocol.fields import call_in, made_up_id, result_of, table_at, text_at
+from ._hook_protocol.fields import call_in, result_of, table_at, text_at, with_an_id
 from ._hook_protocol.files import rows_with
 from ._hook_protocol.lifecycle import read_lifecycle
 from ._hook_protocol.model import Hook, Job, Payload, Reply, Status
@@ -34,7 +37,7 @@ def read(payload: Payload) -> Hook | None:
     if name == "PostToolUseFailure":
         call = _call(payload)
         return base._replace(results=[(call, result_of(call, payload.get("error"), status="error"))])
-    hook = read_lifecycle(payload, base)
+    hook = base._replace(kind="compact") if name == "PreCompact" else read_lifecycle(payload, base)
     if hook and hook.kind == "answer" and not hook.text:
         return hook._replace(text=_last_answer(text_at(payload, "transcript_path")))
     if hook and hook.speaker == "harness":
@@ -43,8 +46,7 @@ def read(payload: Payload) -> Hook | None:
 
 
 def _call(payload: Payload) -> ToolCall:
-    call = call_in(payload, text_at(payload, "agent_id") or None)
-    return call if call.id else replace(call, id=made_up_id(call.agent, call.tool, sorted(call.arguments.items())))
+    return with_an_id(call_in(payload, text_at(payload, "agent_id") or None))
 
 
 def _with_result(hook: Hook, call: ToolCall, payload: Payload) -> Hook:

@@ -17,6 +17,9 @@ from ._parts import ConfiguredDecider, ConfiguredGuide
 from ._session import Launch
 from ._timeouts import ANSWER_DEADLINE, DEADLINE
 
+_EVENT_KEYS = {"hook": "openclaw", "opencode": "opencode", "event_type": "openhands"}
+_GEMINIS_EVENTS = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent")
+
 
 class Options(NamedTuple):
     program: str  # or "auto"
@@ -49,16 +52,20 @@ def _seconds(text: str) -> float | None:
 
 
 def _sender(payload: Payload, named: str) -> str:
-    """Cursor and Copilot also run the hooks in Claude Code's settings, and one plugin serves Claude Code and Codex."""
+    """Several programs run or import Claude Code's hooks and plugins, and one plugin serves Claude Code and Codex."""
     if "cursor_version" in payload:
         return "cursor"
+    if "hook_event_name" not in payload:
+        unnamed = "claude-code" if named == "auto" else named
+        return next((program for key, program in _EVENT_KEYS.items() if key in payload), unnamed)
+    is_a_chat = os.path.basename(os.path.dirname(str(payload.get("transcript_path")))) == "chats"
+    if payload["hook_event_name"] in _GEMINIS_EVENTS or (is_a_chat and "timestamp" in payload):
+        return "gemini"
     is_stamped = isinstance(payload.get("timestamp"), str) and not payload.keys() & {"permission_mode", "prompt_id"}
     if named in ("claude-code", "auto") and (is_stamped or "tool_result" in payload):
         return "copilot"
     if named != "auto":
         return named
-    if "hook" in payload:
-        return "openclaw"
     rollout = os.path.basename(str(payload.get("transcript_path"))).startswith("rollout-")
     return "codex" if "prompt_id" not in payload and ("turn_id" in payload or rollout) else "claude-code"
 

@@ -13,6 +13,7 @@ from ..adapters._hook_protocol.model import Hook, Reply
 from ._session import Session, unsaved_run
 
 REFUSAL = Reply("refuse", UNSUPERVISED.message, "dot-reflex could not judge this call. Run `dot-reflex doctor`.")
+_PUT_OFF = "This call was put off so that you would read this first. Send it again if you still want it."
 
 
 def halt(verdict: Verdict) -> Reply:
@@ -40,6 +41,9 @@ def without_the_run(hook: Hook) -> Reply:
 def on_call(session: Session, hook: Hook) -> Reply:
     assert hook.call
     call, notes = hook.call, session.notes
+    if hook.tells_by_refusing and notes.queued:
+        words, notes.queued = notes.queued, ""
+        return Reply("refuse", f"{words}\n{_PUT_OFF}")
     if hook.cwd:
         session.control.change_folder(hook.cwd)
     notes.finished = [id for id in notes.finished if id != call.id]

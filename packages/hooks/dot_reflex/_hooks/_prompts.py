@@ -23,7 +23,8 @@ _AGENT_SHELLS = {
     "CURSOR_AGENT": "cursor",
     "GEMINI_CLI": None,
     "OPENCLAW_SHELL": None,
-    "OPENCODE": None,
+    "OPENCODE": "opencode",
+    "DOT_REFLEX_AGENT_SHELL": None,  # from our plugin for OpenCode
 }
 
 

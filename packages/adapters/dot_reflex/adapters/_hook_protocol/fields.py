@@ -1,6 +1,7 @@
 """Reading payloads, whose shapes change between releases. A field of the wrong type counts as absent."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ... import ToolCall, ToolResult
@@ -40,6 +41,10 @@ def made_up_id(*parts: object) -> str:
     from hashlib import sha256
 
     return sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def with_an_id(call: ToolCall) -> ToolCall:
+    return call if call.id else replace(call, id=made_up_id(call.agent, call.tool, sorted(call.arguments.items())))
 
 
 def result_of(call: ToolCall, value: Any, exit_code: int | None = None, status: Status | None = None) -> ToolResult:

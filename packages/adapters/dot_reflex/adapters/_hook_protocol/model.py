@@ -17,7 +17,7 @@ Speaker = Literal[
     "schedule",  # a timer or another session, which may bring new work while nobody is there
     "harness",  # a notice, which brings none
 ]
-PROGRAMS = ("claude-code", "codex", "cursor", "openclaw")
+PROGRAMS = ("claude-code", "codex", "copilot", "cursor", "gemini", "openclaw", "opencode", "openhands")
 
 
 class Job(NamedTuple):
@@ -46,6 +46,7 @@ class Hook(NamedTuple):
     edited: str = ""  # the file that the main agent's call writes
     longest_question: int = 0  # characters that the program's own prompt shows; 0 when it cannot ask now
     can_tell: bool = True  # whether a reply to this event reaches the model
+    tells_by_refusing: bool = False  # nothing but a refusal of this call can carry words that are waiting
 
 
 class Reply(NamedTuple):
@@ -73,5 +74,6 @@ class Program(Protocol):
 
 
 def program_named(name: str) -> Program:
-    program: Any = import_module(f"..{name.replace('-', '_')}", __package__)
+    module = "openhands_app" if name == "openhands" else name.replace("-", "_")  # `openhands` is for its SDK
+    program: Any = import_module(f"..{module}", __package__)
     return program  # type: ignore[no-any-return]

@@ -8,24 +8,25 @@ from typing import Annotated
 
 import typer
 
-from ..._hooks._installing import _openclaw
 from ..._hooks._installing._checks import checks_change, detect_checks, has_checks, is_project
-from ..._hooks._installing._command import hook_words
-from ..._hooks._installing._hook_files import HOOK_FILES
 from ..._hooks._installing._json_files import Change
+from ..._hooks._installing._programs import installing, program_meant, uninstalling
 from ..._host._settings import trust_file
 from ..._host._settings._last_good import keep_as_good
 from ..._model._errors import InputError
-from ..._model._text import quoted
 from ...adapters._hook_protocol.model import PROGRAMS
 from .._stored import visible
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help=" | ".join(PROGRAMS))]
 User = Annotated[bool, typer.Option("--user", help="For all your projects, and not only this folder.")]
+Local = Annotated[bool, typer.Option("--local", help="For this project, in a file that git does not commit.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
 
 _NEXT = {
     "codex": "Codex skips hooks until you trust them: start `codex`, trust the project, and approve them in /hooks.",
+    "copilot": "Copilot runs a project's hooks once you trust the folder.",
+    "gemini": "Gemini CLI runs a project's hooks once you trust the folder.",
+    "openhands": "The hook's command must exist where the agent server runs, which may be a container.",
     "cursor": "Cursor runs a project's hooks once you trust the workspace.",
     "openclaw": "Restart OpenClaw's gateway to load the plugin.",
 }
@@ -43,18 +44,15 @@ def install(
         bool | None, typer.Option("--strict/--no-strict", help="Block every call while the hook cannot run.")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept the checks that are detected.")] = False,
+    local: Local = False,
 ) -> None:
     """Supervise a coding CLI. Its other settings stay as they are."""
-    name, project = _program(name), Path.cwd()
+    name, project = program_meant(name), Path.cwd()
     if observe:
         if strict:
             raise InputError("--strict blocks calls and --observe changes nothing, so they do not go together")
         strict = False
-    words = hook_words(name, observe=observe)
-    if name == "openclaw":
-        changes = _openclaw.install(words, strict=strict)
-    else:
-        changes = HOOK_FILES[name].install(HOOK_FILES[name].path(None if user else project), words, strict=strict)
+    changes = installing(name, None if user else project, local=local, observe=observe, strict=strict)
     _carry_out(changes, dry_run, f"dot-reflex is already installed for {name}.")
     if changes and not dry_run:
         print(f"New sessions of {name} are {'observed' if observe else 'supervised'}. {_NEXT.get(name, '')}".rstrip())
@@ -66,29 +64,13 @@ def install(
             keep_as_good(str(settings[0].path))
 
 
-def uninstall(name: Name, user: User = False, dry_run: DryRun = False) -> None:
+def uninstall(name: Name, user: User = False, dry_run: DryRun = False, local: Local = False) -> None:
     """Take our hooks out of a coding CLI's settings. Receipts and reflex.toml stay."""
-    name = _program(name)
-    if name == "openclaw":
-        changes, where = _openclaw.uninstall(), _openclaw.config_path()
-    else:
-        where = HOOK_FILES[name].path(None if user else Path.cwd())
-        changes = HOOK_FILES[name].uninstall(where)
+    changes, where = uninstalling(program_meant(name), None if user else Path.cwd(), local=local)
     _carry_out(changes, dry_run, f"dot-reflex is not installed in {where}.")
     for change in changes if not dry_run else ():
         with suppress(OSError):  # it holds other files
             change.path.parent.rmdir()
-
-
-def _program(given: str) -> str:
-    name = given.lower().replace("_", "-")
-    if name == "aider":
-        raise InputError(
-            "Aider has no hooks. Install dot-reflex in its environment, and run: python -m dot_reflex.adapters.aider"
-        )
-    if name not in PROGRAMS:
-        raise InputError(f"{quoted(given, 60)} is not one of {', '.join(PROGRAMS)}")
-    return name
 
 
 def _offer_checks(project: Path, *, yes: bool, may_ask: bool) -> list[str]:

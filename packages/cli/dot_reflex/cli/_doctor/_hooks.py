@@ -2,12 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ..._hooks._installing import _openclaw
+from ..._hooks._installing import _openclaw, _opencode
 from ..._hooks._installing._command import deadline_of, is_strict, words_of
-from ..._hooks._installing._hook_files import CALL_EVENTS, HOOK_FILES, installed_in
+from ..._hooks._installing._hook_files import HOOK_FILES, HookFile, events_in, installed_in, is_call_event, plain_name
 from ..._hooks._installing._json_files import Table, parse, read_text
 from ..._hooks._snooze import snoozed_until
 from ..._model._errors import InputError
@@ -18,28 +18,28 @@ from ._finding import Finding
 
 def hook_findings(folder: Path) -> Iterator[Finding]:
     findings = [finding for name in HOOK_FILES for finding in _program(name, folder)]
-    findings += _plugin()
+    findings += [*_plugin(), *_opencode_plugin(folder)]
     yield from findings or [Finding("none are in a settings file; `dot-reflex install NAME` supervises a coding CLI")]
     if until := snoozed_until():
         yield Finding(f"steering is snoozed until {local_time(until)}")
 
 
-def _project_of(name: str, folder: Path) -> Path:
+def _project_of(folder: Path, path_in: Callable[..., Path]) -> Path:
     for parent in (folder, *folder.parents):
-        if parent != Path.home() and (HOOK_FILES[name].path(parent).exists() or (parent / ".git").exists()):
+        signs = (path_in(parent), path_in(parent, local=True), parent / ".git")
+        if parent != Path.home() and any(sign.exists() for sign in signs):
             return parent
     return folder
 
 
 def _program(name: str, folder: Path) -> Iterator[Finding]:
-    project = _project_of(name, folder)
-    paths = {HOOK_FILES[name].path(project): "", HOOK_FILES[name].path(None): " --user"}
-    if name == "claude-code":
-        paths[HOOK_FILES[name].path(project).with_name("settings.local.json")] = ""
+    file = HOOK_FILES[name]
+    project = _project_of(folder, file.path)
+    paths = {file.path(project, local=True): " --local", file.path(project): "", file.path(None): " --user"}
     tables = {}
     for path in paths:
         try:
-            tables[path] = parse(path, read_text(path))
+            tables[path] = _table_at(name, path)
         except (InputError, OSError) as error:
             yield Finding(f"{name}: {error}", "repair that file; no hook in it runs")
     installed = {path: found for path, table in tables.items() if (found := installed_in(table))}
@@ -49,10 +49,31 @@ def _program(name: str, folder: Path) -> Iterator[Finding]:
             faults += trust_findings(path, found, project)
         yield from faults or [Finding(f"{name}: installed in {path}{_manner(found)}")]
     for path, table in tables.items():
-        if installed and table.get("disableAllHooks") is True:
-            yield Finding(f"{name}: {path} switches all hooks off", "remove disableAllHooks from it")
+        if installed and (switch := _off_switch(table)):
+            yield Finding(f"{name}: {path} switches all hooks off", f"remove {switch} from it")
+    if name == "openhands" and list(installed) == [file.path(None)]:
+        text = "openhands: the agent server reads only a project's hooks, and the CLI prefers them to yours"
+        yield Finding(f"{text}; `dot-reflex install openhands` adds those")
     if len(installed) > 1:
         yield Finding(f"{name}: installed twice, which only costs time; `dot-reflex uninstall {name}` removes one")
+
+
+def _table_at(name: str, path: Path) -> Table:
+    """Gemini CLI allows comments, so a file of its that does not name us is no fault for having them."""
+    text = read_text(path) or ""
+    try:
+        return parse(path, text)
+    except InputError:
+        if name == "gemini" and "reflex" not in text:
+            return {}
+        raise
+
+
+def _off_switch(table: Table) -> str | None:
+    geminis = table.get("hooksConfig")
+    if isinstance(geminis, dict) and geminis.get("enabled") is False:
+        return "hooksConfig.enabled"
+    return "disableAllHooks" if table.get("disableAllHooks") is True else None
 
 
 def _manner(found: dict[str, list[tuple[str, Table]]]) -> str:
@@ -63,17 +84,17 @@ def _manner(found: dict[str, list[tuple[str, Table]]]) -> str:
 
 
 def _file(name: str, path: Path, table: Table, reinstall: str) -> Iterator[Finding]:
-    found = installed_in(table)
-    if missing := [event for event in HOOK_FILES[name].events if event not in found]:
+    file, found = HOOK_FILES[name], installed_in(table)
+    if missing := [event for event in file.events if plain_name(event) not in map(plain_name, found)]:
         yield Finding(f"{name}: {path} has no hook for {', '.join(missing)}", reinstall)
     entries = [(event, entry) for event, ours in found.items() for _, entry in ours]
     for program in {words_of(entry["command"])[0] for _, entry in entries}:
         yield from _runnable(name, program, reinstall)
-    for event in CALL_EVENTS:
-        if event in found and not any(_sees_every_call(table["hooks"][event], *ours) for ours in found[event]):
+    for event in filter(is_call_event, found):
+        if not any(_sees_every_call(events_in(table)[event], *ours) for ours in found[event]):
             text = f"{name}: in {path}, the hook for {event} is narrowed or asynchronous, so risky calls can pass"
             yield Finding(text, "remove its `matcher`, `if` and `async`")
-    if short := [event for event, entry in entries if _may_time_out(entry, HOOK_FILES[name].entry(event, ""))]:
+    if short := [event for event, entry in entries if _may_time_out(file, event, entry)]:
         yield Finding(f"{name}: {path} may time {', '.join(short)} out before the hook has answered", reinstall)
 
 
@@ -82,9 +103,9 @@ def _sees_every_call(groups: list[Table], position: str, entry: Table) -> bool:
     return matcher in (None, "", "*", ".*") and not entry.get("async") and not entry.get("if")
 
 
-def _may_time_out(entry: Table, usual: Table) -> bool:
-    timeout, deadline = entry.get("timeout"), deadline_of(entry)
-    return isinstance(timeout, int | float) and (timeout <= deadline if deadline else timeout < usual["timeout"])
+def _may_time_out(file: HookFile, event: str, entry: Table) -> bool:
+    seconds, deadline, usual = file.seconds_of(entry), deadline_of(entry), file.seconds_of(file.entry(event, ""))
+    return seconds is not None and (seconds <= deadline if deadline else seconds < (usual or 0))
 
 
 def _runnable(name: str, program: str, reinstall: str) -> Iterator[Finding]:
@@ -115,3 +136,21 @@ def _plugin() -> Iterator[Finding]:
         faults.append(Finding("openclaw: the plugin's files are missing or out of date", reinstall))
     faults += _runnable("openclaw", ((entry.get("config") or {}).get("command") or ["dot-reflex"])[0], reinstall)
     yield from faults or [Finding(f"openclaw: installed in {path}")]
+
+
+def _opencode_plugin(folder: Path) -> Iterator[Finding]:
+    for project, scope in ((_project_of(folder, _opencode.path), ""), (None, " --user")):
+        path, reinstall = _opencode.path(project), f"run `dot-reflex install opencode{scope}`"
+        try:
+            settings = _opencode.settings_in(path)
+        except (InputError, OSError) as error:
+            yield Finding(f"opencode: {error}", f"then {reinstall}")
+            continue
+        if settings is None:
+            continue
+        words = settings.get("command") or ["dot-reflex"]
+        faults = list(_runnable("opencode", words[0], reinstall))
+        if _opencode.install(path, words):
+            faults.append(Finding(f"opencode: {path} is out of date", reinstall))
+        manner = ", and only observing" if "--observe" in words else ", and strict" if settings.get("strict") else ""
+        yield from faults or [Finding(f"opencode: installed in {path}{manner}")]
