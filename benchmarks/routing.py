@@ -4,7 +4,8 @@
     python benchmarks/routing.py speed
 
 DATA holds unrelated.jsonl (`prompt`) and a folder for each set, with skills.jsonl (`name`, `description`, and
-`read_when` for a doc) and cases.jsonl (`prompt`, `skills`, `not_skills`).
+`read_when` for a doc) and cases.jsonl (`prompt`, `skills`, `not_skills`). A case with neither list should
+get no pick, and counts under "own silence".
 """
 
 import argparse
@@ -21,10 +22,10 @@ from pathlib import Path
 from dot_reflex.context._conversation import request_for
 from dot_reflex.context._entries import DOC, SKILL, Entry
 from dot_reflex.context._factory import make_router
-from dot_reflex.context._lexical import Index
+from dot_reflex.context._index import Index
 from dot_reflex.context._options import Options
 
-COLUMNS = ("top-1", "precision", "recall", "silence", "avoided", "small top-1", "small silence")
+COLUMNS = ("top-1", "precision", "recall", "silence", "own silence", "avoided", "small top-1", "small silence")
 SMALL_SIZES = (1, 3, 10)
 
 
@@ -104,6 +105,7 @@ def measure(build, entries, cases, unrelated):
         share(name in wanted for picks, wanted in results for name in picks),
         share(name in picks for picks, wanted in results for name in wanted),
         share(not pick(prompt) for prompt in unrelated),
+        share(not pick(case["prompt"]) for case in cases if not (case["skills"] or case.get("not_skills"))),
         share(set(case["not_skills"]).isdisjoint(pick(case["prompt"])) for case in cases if case.get("not_skills")),
         *measure_small(build, entries, positive, unrelated),
     )
@@ -183,6 +185,8 @@ def main():
     commands.add_parser("speed")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
+        if options.command == "speed":
+            os.environ["HOME"] = scratch  # the user's own skills are left out
         os.environ["DOT_REFLEX_HOME"] = os.path.join(scratch, "state")
         if options.command == "accuracy":
             accuracy(options.data)

@@ -3,14 +3,13 @@
 import json
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from dot_reflex._stores._sqlite import SqliteStore
-from dot_reflex.conformance import Call, ModelServer, Say
-from real_clis import ABOUT_THE_DOC, DOC, PREFIX, Sandbox
+from dot_reflex.conformance import Call, Say
+from real_clis import ABOUT_THE_DOC, DOC, PREFIX, claude_sandbox
 
 PLUGIN = Path(__file__).parents[2] / "plugins" / "dot-reflex"
 TOOLS = ("--allowedTools", "Bash,Write,Edit,Read,Agent,Skill,EnterWorktree,ExitWorktree")
@@ -18,13 +17,7 @@ TOOLS = ("--allowedTools", "Bash,Write,Edit,Read,Agent,Skill,EnterWorktree,ExitW
 
 @pytest.fixture
 def box(tmp_path):
-    with ModelServer() as model:
-        box = Sandbox(tmp_path, model, {"claude": Path(sys.prefix, "clis/node_modules/.bin/claude")})
-        box.environment |= {
-            "ANTHROPIC_BASE_URL": model.origin,
-            "ANTHROPIC_API_KEY": "dummy",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        }
+    with claude_sandbox(tmp_path) as box:
         yield box
 
 

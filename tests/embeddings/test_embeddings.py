@@ -6,7 +6,7 @@ from huggingface_hub import hf_hub_download
 from dot_reflex.context._embeddings import Embedder
 from dot_reflex.context._factory import from_settings
 from dot_reflex.context._options import Options
-from routing_project import picked, score, write_doc, write_sample
+from routing_project import TERSE_SETS, picked, score, write, write_doc, write_sample, write_skill
 
 BY_MEANING = "what dishes could I cook for a vegan dinner?"
 
@@ -17,14 +17,15 @@ def root(tmp_path):
 
 
 def blended(root, **table):
-    return from_settings({"router": "embeddings", **table}, str(root))
+    return from_settings({"router": "embeddings", "user_skills": False, **table}, str(root))
 
 
-@pytest.mark.parametrize("name", ["web-shop", "assistant"])
+@pytest.mark.parametrize("name", ["web-shop", "assistant", *TERSE_SETS])
 def test_it_beats_the_lexical_router_and_stays_quiet(tmp_path, name):
     write_sample(tmp_path, name)
     right, silent = score(blended(tmp_path), name)
-    assert right >= score(from_settings({}, str(tmp_path)), name)[0] + 0.08
+    lexical = score(from_settings({}, str(tmp_path)), name)[0]
+    assert right >= min(1, lexical + 0.08)
     assert silent >= 0.9
 
 
@@ -40,7 +41,7 @@ def test_only_new_entries_are_embedded_and_a_damaged_cache_is_rebuilt(root, stat
     monkeypatch.setattr(Embedder, "_embed", lambda self, texts: embedded.update(texts) or original(self, texts))
     write_doc(root / "keys.md", "Kerberos")
     picked(blended(root), BY_MEANING)
-    assert embedded == {BY_MEANING, "keys: Kerberos", "keys: Kerberos Kerberos"}
+    assert embedded == {BY_MEANING, "keys: Kerberos", "keys: Kerberos Kerberos", "Kerberos"}
     (cache,) = state_home.rglob("vectors-*")
     cache.write_bytes(cache.read_bytes()[:-7])
     assert picked(blended(root), BY_MEANING) == ["recipe-finder"]
@@ -62,3 +63,21 @@ def test_a_model_in_a_folder(root, tmp_path_factory):
 def test_the_lexical_router_answers_if_the_model_does_not_load(root, caplog):
     assert picked(blended(root, embedding_model=str(root)), "merge these PDFs") == ["pdf"]
     assert "the embedding model did not load" in caplog.text
+
+
+def test_meaning_does_not_bring_in_a_skill_that_rules_the_prompt_out(tmp_path):
+    write_skill(tmp_path / "charts", "Build dashboards and charts in Looker. Do not use for Tableau.")
+    assert picked(blended(tmp_path), "build a sales dashboard") == ["charts"]
+    assert picked(blended(tmp_path), "build a sales dashboard in tableau") == []
+
+
+def test_an_ordinary_doc_is_found_by_meaning_and_yields_to_a_marked_one(tmp_path):
+    write(tmp_path / "docs/a.md", "# Translations\n\nHow to add a language to the app.")
+    assert picked(blended(tmp_path), "support french and german") == ["docs/a.md"]
+    write_doc(tmp_path / "docs/b.md", "Translations", "Adding a language to the app")
+    assert picked(blended(tmp_path), "support french and german")[0] == "docs/b.md"
+
+
+def test_a_yes_stands_for_the_offer(root):
+    history = [("user", "I have guests tonight"), ("agent", "Shall I look for some vegan dishes to cook?")]
+    assert picked(blended(root), "yes, do that", history) == ["recipe-finder"]

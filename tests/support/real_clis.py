@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 from dot_reflex._stores._sqlite import SqliteStore
@@ -88,3 +89,15 @@ class Sandbox:
     def lose_the_command(self, hook_file):
         """As when its environment has been deleted."""
         hook_file.write_text(hook_file.read_text().replace(sys.prefix, str(self.home / "gone")))
+
+
+@contextmanager
+def claude_sandbox(folder):
+    with ModelServer() as model:
+        box = Sandbox(folder, model, {"claude": Path(sys.prefix, "clis/node_modules/.bin/claude")})
+        box.environment |= {
+            "ANTHROPIC_BASE_URL": model.origin,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        yield box

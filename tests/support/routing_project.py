@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 SAMPLES = Path(__file__).parent.parent / "core" / "context" / "samples"
+TERSE_SETS = ("data-team", "firmware", "game-studio", "cloud-ops")
 
 
 def write(file, text):
@@ -41,6 +42,8 @@ def picked(guide, text, history=(), already=()):
 
 def score(guide, name):
     """The share of right first picks, and of silence on prompts that need nothing."""
-    right = [picked(guide, case["prompt"])[:1] == case["skills"] for case in sample_rows(f"{name}/cases.jsonl")]
-    silent = [not picked(guide, row["prompt"]) for row in sample_rows("unrelated.jsonl")]
+    cases = sample_rows(f"{name}/cases.jsonl")
+    right = [picked(guide, case["prompt"])[:1] == case["skills"] for case in cases if case["skills"]]
+    unrelated = sample_rows("unrelated.jsonl") + [case for case in cases if not case["skills"]]
+    silent = [not picked(guide, row["prompt"]) for row in unrelated if not row.get("not_skills")]
     return sum(right) / len(right), sum(silent) / len(silent)

@@ -56,7 +56,7 @@ def test_a_hint_may_be_one_string_or_hold_a_colon(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "reason"),
     [
-        ("a.md", "---\nsummary: a: b\nread_when: x\n---\n", "invalid YAML on line 2"),
+        ("a.md", "---\nread_when: x\nsummary: [a\n---\n", "invalid YAML on line 4"),
         ("a.md", "---\nread_when: x\n---\n", "summary is missing"),
         ("a.md", "---\nsummary: s\nread_when: []\n---\n", "read_when is missing"),
         ("a.md", "---\nsummary: [s]\nread_when: x\n---\n", "summary must be text"),
@@ -77,11 +77,13 @@ def test_a_broken_file_is_skipped_and_named(tmp_path, name, content, reason):
 
 
 def test_other_markdown_is_neither_listed_nor_broken(tmp_path):
-    write(tmp_path / "post.md", "---\nsummary: a: blog post\n---\n")
+    write(tmp_path / "post.md", "---\nsummary: [a blog post\n---\n")
     write(tmp_path / "noise.md", bytes(range(256)))
     write(tmp_path / "manual/SKILL.md", "---\nname: m\ndescription: d\ndisable-model-invocation: true\n---\n")
     os.mkfifo(tmp_path / "pipe.md")
-    assert (paths(tmp_path), load_catalog(str(tmp_path)).broken) == ([], {})
+    catalog = load_catalog(str(tmp_path))
+    assert (paths(tmp_path), catalog.broken) == ([], {})
+    assert sorted(catalog.skipped) == ["manual/SKILL.md", "noise.md", "post.md"]
 
 
 def test_skills_of_every_cli_are_found_once_each(tmp_path):
@@ -165,7 +167,7 @@ def test_a_missing_root_is_empty_until_it_appears(tmp_path):
 def test_a_warm_cache_notices(tmp_path, change, expected):
     write_doc(tmp_path / "docs/a.md")
     write_doc(tmp_path / "hidden/c.md")
-    write(tmp_path / "docs/plain.md", "# No frontmatter yet")
+    write(tmp_path / "docs/plain.md", "<!-- nothing yet -->")
     write(tmp_path / ".gitignore", "hidden/")
     settle(tmp_path)
     change(tmp_path)
@@ -182,20 +184,21 @@ def test_an_edit_that_keeps_size_and_time_is_noticed(tmp_path):
 def test_only_what_changed_is_read_again(shop, monkeypatch):
     settle(shop)
     read, original = [], _catalog._read
-    monkeypatch.setattr(_catalog, "_read", lambda root, path: read.append(path) or original(root, path))
+    monkeypatch.setattr(_catalog, "_read", lambda root, path, why: read.append(path) or original(root, path, why))
     write_doc(shop / "docs/auth.md")
     load_catalog(str(shop))
     assert read == ["docs/auth.md"]
 
 
 def test_a_warm_prompt_imports_nothing_heavy_even_after_source_files_change(shop):
+    write(shop / "rule.md", "---\npaths: '*.py'\n---\n")
     settle(shop)
     write(shop / "main.py", "")
     program = f"""
 import sys
 from dot_reflex.context._factory import from_settings
-assert from_settings({{}}, {str(shop)!r}).point("handle the Stripe webhook", [], [])
-print(*{{"yaml", "pathspec", "httpx", "numpy", "logging", "dot_reflex.client"}} & set(sys.modules))
+assert from_settings({{}}, {str(shop)!r}).point("the Stripe webhook in main.py", [], [])
+print(*{{"yaml", "pathspec", "markdown_it", "httpx", "numpy", "logging", "dot_reflex.client"}} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
 

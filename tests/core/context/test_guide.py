@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from dot_reflex import InputError
 from dot_reflex.context._entries import Entry, Request
 from dot_reflex.context._factory import from_settings
-from dot_reflex.context._lexical import Index, Lexical
+from dot_reflex.context._index import Index
+from dot_reflex.context._lexical import Lexical
 from dot_reflex.context._words import stem, terms
 from routing_project import picked, sample_rows, score, write_doc, write_sample, write_skill
 
@@ -89,6 +90,8 @@ def test_other_scripts(tmp_path, about, text):
         "deploy deploys deployed deploying deployment",
         "migrate migration migrations migrating",
         "query queries queried",
+        "pdf pdfs",
+        "optimise optimize optimisation",
         "cache caches caching cached",
         "analyze analyse analysis analyzing",
         "debug debugging debugger",
@@ -148,6 +151,7 @@ def test_nothing_is_touched_before_the_first_message(state_home, router):
     [
         ({"ruter": "model"}, "did you mean router?"),
         ({"router": "bm25"}, "context.router must be"),
+        ({"ordinary_docs": "no"}, "must be true or false"),
         ({"limit": True}, "context.limit must be"),
         ({"model": "m"}, 'needs context.router = "model"'),
         ({"router": "model", "base_url": "localhost"}, "context.base_url must be"),

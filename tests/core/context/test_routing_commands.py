@@ -168,3 +168,42 @@ def test_a_key_is_not_stored_where_it_would_be_shown(command, config, name):
     assert "looks like a key" in command("config", "set", name, key)[0]
     assert not config.exists()
     assert not command("config", "set", name, "OPENROUTER_API_KEY")[0]
+
+
+def test_context_list_says_what_was_left_out_under_the_projects_settings(command, tmp_path):
+    write(tmp_path / "a.md", "---\npaths: src/**\n---\n# Billing\n\nInvoices.")
+    write(tmp_path / "CHANGELOG.md", "# Changes")
+    assert command("context", "list", tmp_path)[1].splitlines() == [
+        "doc     a.md (ordinary; for src/**): Billing: Invoices.",
+        "skipped CHANGELOG.md: it is a record or a notice",
+    ]
+    write(tmp_path / "reflex.toml", "context.ordinary_docs = false")
+    out = command("context", "list", tmp_path)[1]
+    assert "skipped a.md: it has no read_when" in out and "Nothing to suggest" in out
+
+
+def test_context_why_shows_scores_words_and_exclusions(command, shop):
+    write_skill(shop / "stripe-refund", "Refund a Stripe charge. Not for webhooks.")
+    status, out, _ = command("context", "why", "stripe refund webhook\x1b[2J", shop)
+    verdict, _, *rows = out.splitlines()
+    assert not status and "\x1b" not in out and verdict.startswith("Picked: docs/payments.md.")
+    assert [row[0] for row in rows] == [" ", "*"]
+    assert rows[0].endswith('stripe-refund (shares stripe, refund; not for "webhooks")')
+    assert float(rows[0].split()[0]) > float(rows[1].split()[1]) > 1
+    assert command("context", "why", "hello", shop)[1] == "Picked: nothing. Nothing is close enough.\n"
+
+
+def test_doctor_says_what_is_indexed(command, tmp_path, monkeypatch):
+    def said():
+        return [line for line in command("doctor")[1].splitlines() if "context: " in line]
+
+    monkeypatch.chdir(tmp_path)
+    assert said()[0].startswith("ok    context: off")
+    write(tmp_path / "reflex.toml", "context = true")
+    assert said()[0].startswith("FAULT context: there is nothing to suggest")
+    write(tmp_path / "a.md", "# Billing")
+    write(tmp_path / "LICENSE.md", "# MIT")
+    write(tmp_path / "s/SKILL.md", "# No frontmatter")
+    counts, broken = said()
+    assert counts.startswith("ok") and "ordinary docs: 1, skills: 0, files skipped: 1, broken: 1" in counts
+    assert broken == "FAULT context: s/SKILL.md is not indexed: it has no frontmatter"

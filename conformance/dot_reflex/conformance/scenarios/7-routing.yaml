@@ -1,6 +1,6 @@
 # Pointing the agent at the project's own docs.
 parts:
-  - &routing {workspace: "{workspace}", context: {}}
+  - &routing {workspace: "{workspace}", context: {user_skills: false}}
   - &docs
     docs/migrations.md: |
       ---
@@ -61,12 +61,12 @@ scenarios:
     outcome: succeeded
 
   - name: runbook_on_a_repeated_failure
-    about: A steer about an error that keeps coming back names the runbook for it.
+    about: An error too vague to bring a runbook at once does so in the steer that its return earns.
     settings: *routing
     files: *docs
     steps:
       - user: How many jobs are left?
-      - &stuck {call: bash, with: {command: ./count-jobs.sh}, returns: "Error: message broker connection refused", times: 2}
+      - &stuck {call: bash, with: {command: ./count-jobs.sh}, returns: "Error: broker connection failed", times: 2}
       - <<: *stuck
         times: 1
         on_result: {action: retry_differently, directive: steer, says: [docs/queue-runbook.md]}

@@ -11,7 +11,7 @@ from .._model._text import one_line, plain
 from ..context._conversation import request_for
 from ..context._entries import DOC, SKILL, Choice, Entry, Request
 from ..context._factory import make_router
-from ..context._lexical import Index
+from ..context._index import Index
 from ..context._log import answer, record
 from ..context._options import Options
 from ..context._provider import load_config

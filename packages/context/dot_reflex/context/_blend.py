@@ -1,20 +1,26 @@
 """The router that adds meaning to the lexical score, with local embeddings."""
 
 import re
-from math import log1p
+from math import log, log1p
 
 from .._model._text import one_line
-from ._conversation import subject
-from ._entries import Choice, Entry, Request
-from ._lexical import THRESHOLD, Index, Lexical, conclude, purpose
+from ._conversation import prose_sentences, subjects
+from ._entries import Choice, Entry, Hit, Request
+from ._index import Index
+from ._lexical import THRESHOLD, Lexical, Prompt, conclude
+from ._purpose import purpose
+from ._routine import ROUTINE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._embeddings import Embedder
 
-_MEANING = 3  # the weight of a cosine beside the lexical score
+_MEANING = 4.5  # the weight of a cosine beside the lexical score
 _RUNNER_UP = 0.25  # a further pick may trail the best by this much
-_FEW = 0.88  # unrelated texts reach a cosine of about 0.3, however few the entries
+_ORDINARY = 0.8  # what a doc that does not say when to read it gives up, if another kind of entry applies
+_MARGIN = 0.04  # by which an entry's cosine must beat that of the nearest routine message
+_PER_SCORE, _PER_LENGTH, _PER_CROWDING = 0.05, 0.07, 0.15  # shared words lower that margin, and the other two raise it
+_MOST_PARTS, _EXAMINED = 8, 30
 
 
 class Blend:
@@ -26,19 +32,11 @@ class Blend:
     def choose(self, index: Index, request: Request) -> Choice:
         if (embedder := self._load()) is None:
             return self._lexical.choose(index, request)._replace(error=self._fault)
-        text = subject(request)
-        cosines = embedder.similarities(_prompt_wordings(text), [_entry_wordings(entry) for entry in index])
-        lexical = {position: score for score, position in self._lexical.rank(index, text)}
-        scores = [(log1p(lexical.get(at, 0)) + _MEANING * cosine, at) for at, cosine in enumerate(cosines)]
-        ranked = sorted(scores, key=lambda hit: -hit[0])[: request.limit]
-
-        def evident(at: int) -> bool:
-            return max(lexical.get(at, 0), _MEANING * cosines[at] / max(index.crowding, _FEW)) >= THRESHOLD
-
-        # Words or meaning alone may show that something applies; together they say best which entry it is.
-        close = [hit for hit in ranked[1:] if hit[0] >= ranked[0][0] - _RUNNER_UP and evident(hit[1])]
-        applies = any(map(evident, range(len(index))))
-        return conclude(index, ranked[:1] + close if applies else [], request, "embeddings")
+        for text in subjects(request):
+            ranked, close = _rank(embedder, index, text)
+            if close:
+                break
+        return conclude(index, close[: request.limit], request, "embeddings")._replace(ranked=ranked)
 
     def _load(self) -> "Embedder | None":
         if self._embedder is None and self._fault is None:  # a failed download is not tried again for every message
@@ -53,14 +51,57 @@ class Blend:
         return self._embedder
 
 
+def _rank(embedder: "Embedder", index: Index, text: str) -> tuple[list[Hit], list[Hit]]:
+    """The best entries, and those of them to pick.
+
+    Words or meaning alone may show that something applies; together they say best which entry it is.
+    """
+    entries, prompt = list(index), Prompt(index, text)
+    routine, *cosines = embedder.similarities(
+        _prompt_wordings(text), [[(message,) for message in ROUTINE], *map(_entry_texts, entries)]
+    )
+    meanings = [(whole + max(parts, default=whole)) / 2 for whole, *parts in cosines]
+    shared = {hit.position: hit for hit in prompt.rank()}
+    words = [shared.get(at) or Hit(0, at) for at in range(len(entries))]
+    fits = [log1p(hit.score) + _MEANING * meaning for hit, meaning in zip(words, meanings, strict=True)]
+    best = sorted(words, key=lambda hit: -fits[hit.position])[:_EXAMINED]
+    best = [hit._replace(ruled_out=prompt.exclusion_met(index.wording(hit.position))) for hit in best]
+
+    length = len(text.split())
+    cosine_needed = max(routine) + _MARGIN + _PER_CROWDING * (index.crowding - 1)
+    cosine_needed += _PER_LENGTH * log(min(max(length, 4), 16) / 4)
+    words_needed = 0.8 + 0.7 / (1 + (length / 12) ** 2)  # the model reads a few words well, and a page badly
+    evidence = {
+        at: max(score / words_needed, 1 + _MEANING * (meanings[at] + _PER_SCORE * score - cosine_needed))
+        for score, at, _, ruled_out in best
+        if not ruled_out
+    }
+    evident = [at for at, found in evidence.items() if found >= THRESHOLD]
+    if not all(entries[at].ordinary for at in evident):
+        fits = [fit - _ORDINARY * entry.ordinary for fit, entry in zip(fits, entries, strict=True)]
+    # Scores are shifted so that the leader's is the best evidence, which is what the threshold applies to.
+    shift = max(evidence.values(), default=0) - max((fits[at] for at in evidence), default=0)
+    ranked = sorted((hit._replace(score=fits[hit.position] + shift) for hit in best), key=lambda hit: -hit.score)
+    if not evident:
+        return ranked, []
+    leader, *others = (hit for hit in ranked if not hit.ruled_out)
+    return ranked, [
+        leader,
+        *(hit for hit in others if hit.position in evident and hit.score >= leader.score - _RUNNER_UP),
+    ]
+
+
 def _prompt_wordings(text: str) -> list[str]:
     """The prose, twice, and its two ends: a long prompt has its request first or last."""
-    prose = " ".join(text.split("```")[::2]).strip() or text
-    sentences = re.split(r"(?<=[.!?])\s+|\n+", prose)
+    sentences = prose_sentences(text)
+    prose = " ".join(sentences)
     return [prose] if len(sentences) < 3 else [prose, prose, f"{sentences[0]} {sentences[-1]}"]
 
 
-def _entry_wordings(entry: Entry) -> tuple[str, str]:
-    """All of it, and its opening sentence, which a long list of details would drown."""
-    title, sentences = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_]", " ", entry.title), purpose(entry)
-    return f"{title}: {' '.join(sentences)}", f"{title}: {' '.join(sentences[:1])}"
+def _entry_texts(entry: Entry) -> list[tuple[str, ...]]:
+    """The whole, leaning on its opening sentence, and then each part: a short prompt is about only one of them."""
+    title = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_]", " ", entry.title)
+    sentences = [*filter(None, [entry.heading]), *purpose(entry)]
+    parts = [part for sentence in sentences for part in sentence.split("; ")][:_MOST_PARTS]
+    whole = (f"{title}: {' '.join(sentences)}", f"{title}: {' '.join(sentences[:1])}")
+    return [whole, *((part,) for part in parts)]

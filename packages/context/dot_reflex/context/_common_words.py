@@ -14,6 +14,8 @@ was wasn we well were weren what whatever when whenever where whether which whil
 without won would wouldn yeah yes yet you your yours yourself
 actually ask asked asking asks get gets getting got help helping helps include includes including like made make makes
 making mention mentions need needed needing needs said say says use used uses using want wanted wanting wants
+arent btw cant couldnt didnt doesnt dont hasnt havent heres im isnt ive lets pls plz shouldnt thats theres thru thx u ur
+wasnt whats wheres wont wouldnt youre
 """
 
 EVERYDAY = """
@@ -30,6 +32,7 @@ real reason recent related remember remove request require rest result return ri
 show similar simple single skill small soon sound specific start stay step stop stuff suggest support system take talk
 task tell thing think third three time today tomorrow tool top touch try turn two type understand update user usual
 value various wait way week whole wonder word work write wrong year yesterday
+broke came error found gave given kept knew known ran seen sent taken thought told took went written wrote
 """
 
 FAMILIAR = """
@@ -39,7 +42,7 @@ buy calculate callback card catch cause chain character class click client colum
 compare component condition config configure confirm connect constant content context control convert copy cost count
 cover custom customer data date debug decide default define delete dependency describe description design develop
 dictionary diff directory display document documentation drop due duplicate early element email enter entry environment
-error event exception execute experience express extract false fast feature field filter final flag flow focus form
+event exception execute experience express extract false fast feature field filter final flag flow focus form
 format free friend generate git group head helper home hour identify import index info inline insert inside install
 integer interface item job key lambda language late left letter library limit link load local log logic loop lower
 match merge message mode model module month nested newline none null object offer operation order original package page
@@ -50,3 +53,28 @@ standard state statement status store string strip structure style summarize sum
 team temporary test text throw title track true tuple typo undo unit upper usage valid variable verify version view
 warning web workflow wrap
 """
+
+# The trade's usual short forms and file endings.
+SHORT_FORMS = {
+    "a11y": "accessibility",
+    "db": "database",
+    "deps": "dependencies",
+    "dev": "development",
+    "docx": "word document docx",
+    "env": "environment",
+    "i18n": "internationalization translation",
+    "js": "javascript",
+    "k8s": "kubernetes",
+    "l10n": "localization translation",
+    "oom": "memory",
+    "perf": "performance",
+    "pkg": "package",
+    "pptx": "powerpoint pptx",
+    "pr": "pull request",
+    "prod": "production",
+    "prs": "pull requests",
+    "tf": "terraform",
+    "ts": "typescript",
+    "xlsx": "excel xlsx",
+    "yml": "yaml",
+}

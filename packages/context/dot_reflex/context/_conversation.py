@@ -9,13 +9,15 @@ from ._entries import Request
 PREFIX = "[dot-reflex]"
 _LOOKBACK = 10
 _LONGEST = 20_000
+_LONGEST_YES = 8  # words
+_OFFER = 600  # characters at the end of an answer
 
 # Coding CLIs put these blocks in the user's turn, but no user wrote them. The last two are a model's thinking.
 _INSERTED = (
     "system-reminder|task-notification|command-name|command-message|local-command-caveat|local-command-stdout"
     "|injected-project-context|user-prompt-submit-hook|bash-stdout|bash-stderr|environment_context|thinking|think"
 )
-_ASSENT = frozenset({"yes", "yeah", "yep", "y", "ok", "okay", "sure", "please", "go", "do", "proceed"})
+_ORDERS = frozenset({"do", "go", "proceed", "please"})
 
 
 def request_for(text: str, history: Sequence[tuple[str, str]], already: Collection[str], limit: int) -> Request:
@@ -30,11 +32,25 @@ def _own_words(text: str) -> str:
     return plain(clip(text, _LONGEST)).strip()
 
 
-def subject(request: Request) -> str:
-    """The text for a local router: the message, and after a bare "yes" the question that it answers."""
-    words = request.text.lower().replace(",", " ").split()
-    if request.history and 0 < len(words) <= 5 and words[0].strip(".!") in _ASSENT:
-        role, said = request.history[-1]
-        if role == "agent" and said.endswith("?"):
-            return request.text + "\n" + re.split(r"[.!]\s|\n", said[-500:])[-1]
-    return request.text
+def prose_sentences(text: str) -> list[str]:
+    """Its sentences, without blocks of code."""
+    return re.split(r"(?<=[.!?])\s+|\n+", " ".join(text.split("```")[::2]).strip() or text)
+
+
+def subjects(request: Request) -> list[str]:
+    """The texts for a local router to try in turn. A bare "yes" stands for the exchange that it agrees to."""
+    words = re.findall(r"\w+", request.text[:200].lower())
+    if not request.history or request.history[-1][0] != "agent" or len(words) > _LONGEST_YES:
+        return [request.text]
+    from .._prose import read_answer, read_request
+
+    *earlier, (_, said) = request.history
+    if not read_request(request.text).agrees:
+        return [request.text]
+    answer = read_answer(said)
+    if not (answer.asks or answer.promises or answer.looks_ahead or _ORDERS.intersection(words)):
+        return [request.text]  # "ok" after a report asks for nothing
+    sentences = prose_sentences(said)
+    offer = " ".join([sentence for sentence in sentences if sentence.endswith("?")] or sentences[-1:])
+    exchange = [offer, " ".join(sentences)[-_OFFER:], *(asked for role, asked in earlier[-1:] if role == "user")]
+    return list(dict.fromkeys([request.text, *exchange]))

@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 
 from pathspec import GitIgnoreSpec
@@ -9,6 +10,7 @@ from pathspec import GitIgnoreSpec
 from ._tree import listing, settled_stamp
 
 MOST_FOLDERS, MOST_FILES = 5000, 10_000
+_SKILL_DEPTH, _MOST_SKILLS = 3, 1000
 _IGNORE_BYTES = 1 << 20
 _NEVER = {".git", ".hg", ".svn", "node_modules", "site-packages", "__pycache__", ".venv", "venv", ".tox", ".nox"}
 _NEVER |= {".next", ".turbo", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
@@ -20,9 +22,12 @@ _Rules = tuple[tuple[GitIgnoreSpec, int, str], ...]
 
 
 class Walk:
-    """`files` are relative paths. `folders` and `ignores` hold what the result depends on, with its stamps."""
+    """`files` are relative paths, and then the absolute ones of the skills in the folders `elsewhere`.
 
-    def __init__(self, root: str) -> None:
+    `folders` and `ignores` hold what the result depends on, with its stamps.
+    """
+
+    def __init__(self, root: str, elsewhere: Sequence[str] = ()) -> None:
         self.root = root
         self.files: list[str] = []
         self.folders: dict[str, tuple[int, str]] = {}
@@ -31,6 +36,26 @@ class Walk:
         self._skills_only = root in (os.path.realpath(os.path.expanduser("~")), os.path.dirname(root))
         self._seen: set[str] = set()
         self._walk()
+        for folder in elsewhere:
+            self._find_skills(folder, _SKILL_DEPTH)
+
+    def _list(self, folder: str) -> list[str]:
+        """Nothing for a folder that was reached before, as by a link."""
+        if (real := os.path.realpath(folder)) in self._seen:
+            return []
+        self._seen.add(real)
+        mark, names = settled_stamp(folder), listing(folder)
+        self.folders[folder] = (mark, "\0".join(names))
+        return names
+
+    def _find_skills(self, folder: str, depth: int) -> None:
+        names = self._list(folder)
+        if "SKILL.md" in names:
+            self.files.append(folder + "SKILL.md")
+        elif depth:
+            for name in names[:_MOST_SKILLS]:
+                if name.endswith("/") and name[:-1] not in _NEVER:
+                    self._find_skills(folder + name, depth - 1)
 
     def _walk(self) -> None:
         queue = deque([("", self._inherited_rules())])
@@ -40,11 +65,7 @@ class Walk:
                 break
             relative, rules = queue.popleft()
             folder = os.path.join(self.root, relative)
-            if (real := os.path.realpath(folder)) in self._seen:
-                continue
-            self._seen.add(real)
-            mark, names = settled_stamp(folder), listing(folder)
-            self.folders[folder] = (mark, "\0".join(names))
+            names = self._list(folder)
             if ".gitignore" in names:
                 rules = ((self._read_rules(folder + ".gitignore"), len(relative), ""), *rules)
             for name in reversed(names):  # so that the hidden folders, which hold skills, end up first

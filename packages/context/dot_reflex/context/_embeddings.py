@@ -18,7 +18,7 @@ from ._files import cache_file, read_cache, write_cache
 
 _FORMAT = 1
 _TOKENS, _BATCH = 256, 16
-_MOST_VECTORS = 30_000
+_MOST_VECTORS = 60_000
 
 Vectors: TypeAlias = NDArray[np.float32]
 
@@ -52,12 +52,15 @@ class Embedder:
         self._key = f"{_FORMAT} {weights} {os.stat(weights).st_mtime_ns}"
         self._known: dict[bytes, bytes] = {}
 
-    def similarities(self, prompt: Sequence[str], entries: Sequence[tuple[str, str]]) -> list[float]:
-        """Each entry's cosine with the prompt. Both come as several wordings, whose vectors are averaged."""
+    def similarities(self, prompt: Sequence[str], entries: Sequence[Sequence[Sequence[str]]]) -> list[list[float]]:
+        """The prompt's cosine with each text of each entry. A text comes as wordings, whose vectors are averaged."""
         own = {text: self._embed([text])[0] for text in set(prompt)}
         query = _unit(np.sum([own[text] for text in prompt], axis=0))
-        vectors = self._remembered([text for pair in entries for text in pair])
-        return list((_unit(vectors[0::2] + vectors[1::2]) @ query).tolist())
+        texts = [text for entry in entries for text in entry]
+        vectors = self._remembered([wording for text in texts for wording in text])
+        starts = np.cumsum([0, *map(len, texts[:-1])])
+        cosines = iter((_unit(np.add.reduceat(vectors, starts)) @ query).tolist())
+        return [[next(cosines) for _ in entry] for entry in entries]
 
     def _embed(self, texts: Sequence[str]) -> Vectors:
         encoded = [list(self._tokenizer.encode(text.encode(errors="replace").decode()).ids) for text in texts]

@@ -1,50 +1,55 @@
-"""One Markdown file to an entry."""
+"""A Markdown file's frontmatter, read as forgivingly as the coding CLIs read it."""
 
 import codecs
-import os
 import re
+import tomllib
 from typing import Any
 
 import yaml
 
 from .._model._errors import InputError
-from .._model._text import one_line, plain
-from ._entries import DOC, SKILL, Entry
+from .._model._text import one_line
 
 _HEAD_BYTES = 65_536
-_LONGEST_TEXT, _MOST_HINTS = 2000, 50
-_OPENING = re.compile(r"\s*---[ \t]*\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
-_HINTS_KEY = re.compile(r"^[\"']?read_when\b", re.MULTILINE)
+_OPENING = re.compile(r"\s*(---|\+\+\+)[ \t]*\n")
+_CLOSING = re.compile(r"^(?:---|\.\.\.|\+\+\+)[ \t]*$", re.MULTILINE)
+_FIELD = re.compile(r"^([\w-]+):(?=\s)(.*(?:\n(?![\w-]+:\s).*)*)", re.MULTILINE)
+_CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
 
 
-def read_entry(root: str, path: str) -> Entry | None:
-    """None for Markdown that does not ask to be routed; InputError for a file that asks and is broken."""
-    skill = os.path.basename(path) == "SKILL.md"
-    head = _head(os.path.join(root, path))
-    opening = _OPENING.match(head)
-    if opening is None:
-        if skill:
+class Page:
+    """The start of a file. `source` is its frontmatter, or None, and `body` is what follows."""
+
+    def __init__(self, file: str) -> None:
+        self.body = head = _head(file)
+        self.source: str | None = None
+        self._closed = self._is_toml = False
+        if opening := _OPENING.match(head):
+            closing = _CLOSING.search(head, opening.end())
+            self.source = head[opening.end() : closing.start() if closing else None]
+            self.body = head[closing.end() :] if closing else self.source
+            self._closed, self._is_toml = bool(closing), opening[1] == "+++"
+            self._lines_before = head.count("\n", 0, opening.end())
+
+    def fields(self) -> dict[str, Any]:
+        if self.source is None:
             raise InputError("it has no frontmatter")
-        return None
-    closing = _CLOSING.search(head, opening.end())
-    source = head[opening.end() : closing.start() if closing else None]
-    if not skill and not _HINTS_KEY.search(source):
-        return None
-    if closing is None:
-        raise InputError("its frontmatter has no closing ---")
-    if plain(path) != path or "\n" in path:
-        raise InputError("its path has characters that cannot be shown")
-    fields = _parse(source, head.count("\n", 0, opening.end()))
-    if not skill:
-        hints = fields.get("read_when")
-        listed = hints[:_MOST_HINTS] if isinstance(hints, list) and hints else [hints]
-        when = tuple(_text(_unsplit(hint), "read_when") for hint in listed)
-        return Entry(DOC, path, path, _text(fields.get("summary"), "summary"), when)
-    if str(fields.get("disable-model-invocation")).lower() == "true":
-        return None
-    name = fields.get("name") or os.path.basename(os.path.dirname(os.path.join(root, path)))
-    return Entry(SKILL, one_line(_text(name, "name"), 100), path, _text(fields.get("description"), "description"))
+        if not self._closed:
+            raise InputError("its frontmatter has no closing ---")
+        try:
+            fields = tomllib.loads(self.source) if self._is_toml else _load(self.source)
+        except (yaml.YAMLError, RecursionError, ValueError) as error:
+            fields = {key: _as_meant(key, value) for key, value in _FIELD.findall(self.source)}
+            if not fields or None in fields.values():
+                raise InputError(self._fault(error)) from None
+        if not isinstance(fields, dict):
+            raise InputError("its frontmatter is not a table of keys and values")
+        return fields
+
+    def _fault(self, error: Exception) -> str:
+        if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+            return f"invalid YAML on line {error.problem_mark.line + self._lines_before + 1}: {error.problem}"
+        return f"invalid {'TOML' if self._is_toml else 'YAML'}: {one_line(str(error), 100)}"
 
 
 def _head(file: str) -> str:
@@ -58,31 +63,19 @@ def _head(file: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
-def _parse(source: str, lines_before: int) -> dict[str, Any]:
+def _load(source: str) -> Any:
     # The base loaders build only strings, lists and tables. The fast one has no guard against deep nesting.
     fast = yaml.__with_libyaml__ and len(source) < 2000
+    return yaml.load(source, yaml.CBaseLoader if fast else yaml.BaseLoader)
+
+
+def _as_meant(key: str, value: str) -> Any:
+    """One field of frontmatter that is not YAML, as with `Use when: x` or `*.ts` unquoted. None if it is left open."""
     try:
-        fields = yaml.load(source, yaml.CBaseLoader if fast else yaml.BaseLoader)
-    except yaml.MarkedYAMLError as error:
-        where = f" on line {error.problem_mark.line + lines_before + 1}" if error.problem_mark else ""
-        raise InputError(f"invalid YAML{where}: {error.problem}") from None
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"invalid YAML: {one_line(str(error), 100)}") from None
-    if not isinstance(fields, dict):
-        raise InputError("its frontmatter is not a table of keys and values")
-    return fields
-
-
-def _unsplit(hint: object) -> object:
-    """YAML reads `- You see: timeout` as a table, but its author meant a sentence."""
-    if isinstance(hint, dict) and all(isinstance(value, str) for value in hint.values()):
-        return " ".join(f"{key}: {value[:_LONGEST_TEXT]}" for key, value in hint.items())
-    return hint
-
-
-def _text(value: object, key: str) -> str:
-    if isinstance(value, list | dict) and value:
-        raise InputError(f"{key} must be text")
-    if not isinstance(value, str) or value.strip() in ("", "~", "null"):
-        raise InputError(f"{key} is missing or empty")
-    return plain(value.strip()[:_LONGEST_TEXT])
+        return _load(f"{key}:{value}")[key]
+    except (yaml.YAMLError, RecursionError, ValueError):
+        lines = [kept for line in value.splitlines() if (kept := line.strip()) and not kept.startswith("#")]
+    if all(line.startswith("- ") for line in lines):
+        return [line[2:].strip().strip("\"'") for line in lines]
+    text = " ".join(lines)
+    return None if text[0] in _CLOSERS and _CLOSERS[text[0]] not in text[1:] else text

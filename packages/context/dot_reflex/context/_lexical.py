@@ -1,131 +1,137 @@
-"""The default router: weighted word overlap, with a threshold that holds for three docs or three thousand."""
+"""The default router: weighted word overlap, with one threshold for three words or a page, and few docs or many."""
 
-import marshal
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
-from math import log, sqrt
+from math import log
 
-from ._conversation import subject
-from ._entries import Choice, Entry, Request
-from ._words import rarity, terms
+from ._conversation import prose_sentences, subjects
+from ._entries import Choice, Hit, Request
+from ._index import Index, Wording
+from ._near_words import near_terms
+from ._words import EVERYDAY_WEIGHT, rarity, terms
 
-THRESHOLD = 1.18
+THRESHOLD = 1.0
+_ORDINARY = 0.4  # when both pass, a doc that does not say when to read it ranks as if it had this share of its score
 _RUNNER_UP = 0.8  # a further pick needs this share of the best score
-_TITLE = 2  # a word of the name counts as this many of the description
-_SATURATION, _LENGTH = 0.9, 0.6  # BM25's k1 and b
-_USUAL_LENGTH = 30
 _PHRASE = 0.4  # for two words that are next to each other in both texts
 _NAMED = 0.3  # for how much of the name the prompt holds
+_NEAR = 0.8  # for a word that is cut short or misspelt
+_SHORT = 12  # terms; a longer prompt has enough words that are spelt right
+_TERSE = 8  # words
 _RERANKED = 30
-_COMMON_ODDS, _RARE_ODDS = 0.002, 0.0004  # that one word of an unrelated prompt is a given term
-
-# What an entry is not for must not attract the prompts that it warns against.
-_EXCLUSION = r"(?i)\b(?:(?:do not|don't|never) (?:use|trigger|invoke|read)|not (?:intended |meant )?for)\b"
-_SENTENCE_END = r"(?<=[.!?])\s+(?=[A-Z])|\n"
-
-
-def purpose(entry: Entry) -> list[str]:
-    """The sentences that say what an entry is for."""
-    sentences = (sentence for text in (entry.about, *entry.when) for sentence in re.split(_SENTENCE_END, text))
-    return [kept for sentence in sentences if (kept := re.split(_EXCLUSION, sentence, maxsplit=1)[0].strip())]
+_NEED = 1.62  # the evidence that a prompt needs, before its length is counted
+_RELIEF = 0.65  # the share of that which is waived if the entry accounts for every word
+_REST = 5  # this much weight in other words halves the relief
+_FILLER = 0.5  # the weight of a word that gives no term
+_MEETS = 0.5  # the share of an exclusion that a prompt must have
 
 
-class Index:
-    """Entries and their terms. Rows stay packed until a prompt needs them, so a stored index loads at once."""
+class Prompt:
+    """A text's terms, held against an index. `exact` is for text that a program wrote, which has no typos."""
 
-    def __init__(self, rows: Sequence[bytes], postings: dict[str, bytes], luck: Sequence[float]) -> None:
-        self.rows, self.postings = rows, postings
-        self.luck = luck  # what each entry gains, on average, from one word of an unrelated prompt
+    def __init__(self, index: Index, text: str, *, exact: bool = False) -> None:
+        self._index, self._text = index, text
+        self._words = terms(text)
+        self._counts = counts = Counter(self._words)
+        unknown, length = [term for term in counts if term not in index.postings], len(text.split())
+        self._is_particular = not exact and length <= _TERSE and any(rarity(term) == 1 for term in unknown)
+        self._near = {} if exact or len(counts) > _SHORT else near_terms(unknown, index.postings)
+        self._meant = {*counts, *(term for near in self._near.values() for term in near)}
+        self._weight = sum(map(rarity, counts)) + _FILLER * max(0, length - len(self._words))
 
-    @classmethod
-    def of(cls, entries: Sequence[Entry]) -> "Index":
-        texts = [(terms(entry.title), [terms(sentence) for sentence in purpose(entry)]) for entry in entries]
-        counts = [Counter(title * _TITLE + [term for words in body for term in words]) for title, body in texts]
-        usual = (sum(count.total() for count in counts) + _USUAL_LENGTH) / (len(counts) + 1)
-        holders: dict[str, dict[int, float]] = {}
-        for position, count in enumerate(counts):
-            damping = _SATURATION * (1 - _LENGTH + _LENGTH * count.total() / usual)
-            for term, times in count.items():
-                holders.setdefault(term, {})[position] = times * (_SATURATION + 1) / (times + damping)
-        postings, luck = {}, [0.0] * len(entries)
-        for term, held in holders.items():
-            weight = rarity(term) * _spread(len(held), len(entries))
-            postings[term] = marshal.dumps((weight, held))
-            for position, strength in held.items():
-                luck[position] += weight * strength * (_COMMON_ODDS if rarity(term) < 1 else _RARE_ODDS)
-        rows = [
-            marshal.dumps((tuple(entry), " | ".join(" ".join(words) for words in (title, *body))))
-            for entry, (title, body) in zip(entries, texts, strict=True)
-        ]
-        return cls(rows, postings, luck)
+    def rank(self) -> list[Hit]:
+        index, gains = self._index, self._gains()
+        draws = min(len(self._counts), 200)  # a long prompt and a long description share some words by chance
+        evidence = {at: max(0, sum(gained.values()) - draws * index.luck[at]) for at, gained in gains.items()}
+        hits = []
+        for place, at in enumerate(sorted(evidence, key=evidence.__getitem__, reverse=True)):
+            found, ruled_out = evidence[at], ""
+            if place < _RERANKED:
+                wording = index.wording(at)
+                found = self._looked_at_closely(found, wording)
+                ruled_out = self.exclusion_met(wording)
+            hits.append(Hit(found / self._need(tuple(gains[at])), at, tuple(gains[at]), ruled_out))
+        return sorted(hits, key=lambda hit: -hit.score)
 
-    def __len__(self) -> int:
-        return len(self.rows)
+    def _gains(self) -> dict[int, dict[str, float]]:
+        """For each entry, what each of the prompt's terms adds."""
+        first_seen = {term: place for place, term in reversed(list(enumerate(self._words)))}
+        gains: dict[int, dict[str, float]] = {}
+        for term, times in self._counts.items():
+            # A prompt names its subject early and often.
+            stress = (1 + 0.2 * log(times)) / (1 + 0.15 * log(1 + first_seen[term] / 10))
+            for meant in self._near.get(term) or [term]:
+                weight, held = self._index.posting(meant)
+                weight *= stress * self._trust_in(meant) * (1 if meant == term else _NEAR)
+                for position, strength in held.items():
+                    gained = gains.setdefault(position, {})
+                    gained[term] = max(gained.get(term, 0), weight * strength)
+        return gains
 
-    def __getitem__(self, position: int) -> Entry:
-        return Entry(*marshal.loads(self.rows[position])[0])
+    def _trust_in(self, term: str) -> float:
+        """Among a few words of routine talk, a common one could decide alone, so it counts for less.
 
-    def __iter__(self) -> Iterator[Entry]:
-        return map(self.__getitem__, range(len(self)))
+        A term of the trade counts for more beside a word that we know nothing of: the talk is then not routine.
+        """
+        if self._is_particular and rarity(term) > EVERYDAY_WEIGHT:
+            return float(rarity(term) ** -0.5)
+        return float(rarity(term) ** (0.5 / (1 + len(self._counts) / 10)))
 
-    def sentences(self, position: int) -> list[list[str]]:
-        """An entry's terms, sentence by sentence. The first is its title."""
-        return [sentence.split() for sentence in marshal.loads(self.rows[position])[1].split("|")]
+    def _looked_at_closely(self, evidence: float, wording: Wording) -> float:
+        pairs = (pair for sentence in (wording.title, *wording.sentences) for pair in pairwise(sentence))
+        shared = sorted(self._phrases.intersection(pairs))
+        evidence += _PHRASE * sum(self._index.posting(term)[0] for pair in shared for term in pair) / 2
+        title = {term: self._index.posting(term)[0] for term in wording.title}
+        named = sum(title[term] for term in title if term in self._meant) / sum(title.values()) if title else 0
+        return evidence * (1 + _NAMED * named)
 
-    def weight(self, term: str) -> float:
-        return float(marshal.loads(self.postings[term])[0])
+    def _need(self, matched: Sequence[str]) -> float:
+        """One telling word is enough in "cut a release", and not in a paragraph on something else."""
+        rest = self._weight - sum(map(rarity, matched))
+        relief = _RELIEF / (1 + (rest / _REST) ** 2)
+        return float(_NEED * self._index.crowding * (1 + len(self._counts) / 10) ** 0.19 * (1 - relief))
 
-    @property
-    def crowding(self) -> float:
-        """The best of many entries scores higher by chance than the best of a few, up to a point. 1 for about 40."""
-        return log(min(max(len(self), 12), 200)) / log(38)
+    def exclusion_met(self, wording: Wording) -> str:
+        """One sentence must have half of its words, and half of those that set it apart from the entry's purpose."""
+        own = {term for sentence in (wording.title, *wording.sentences) for term in sentence}
+        for item, words in wording.exclusions.items():
+            apart = [term for term in words if term not in own]
+            if apart and any(min(_share(apart, said), _share(words, said)) >= _MEETS for said in self._sentences):
+                return item
+        return ""
+
+    @cached_property
+    def _phrases(self) -> set[tuple[str, str]]:
+        return set(pairwise(self._words))
+
+    @cached_property
+    def _sentences(self) -> list[set[str]]:
+        return [set(terms(sentence)) for sentence in prose_sentences(self._text)]
 
 
-def _spread(holders: int, entries: int) -> float:
-    """A softened inverse document frequency from 0 to 1, as if a few unrelated entries were always present."""
-    entries += 10
-    return sqrt(log((entries + 1) / (holders + 0.5)) / log((entries + 1) / 1.5))
+def _share(words: Sequence[str], said: set[str]) -> float:
+    return sum(rarity(term) for term in words if term in said) / sum(map(rarity, words))
 
 
 class Lexical:
-    def rank(self, index: Index, text: str) -> list[tuple[float, int]]:
-        words = terms(text)
-        counts = Counter(words)
-        first_seen = {term: place for place, term in reversed(list(enumerate(words)))}
-        scores: dict[int, float] = {}
-        for term, times in counts.items():
-            if term in index.postings:
-                weight, held = marshal.loads(index.postings[term])
-                # A prompt names its subject early and often.
-                weight *= (1 + 0.2 * log(times)) / (1 + 0.15 * log(1 + first_seen[term] / 10))
-                for position, strength in held.items():
-                    scores[position] = scores.get(position, 0) + weight * strength
-        # A long prompt and a long description share some words by chance.
-        draws = min(len(counts), 200)
-        scores = {position: max(0, score - draws * index.luck[position]) for position, score in scores.items()}
-        phrases, weight_of = set(pairwise(words)), cache(index.weight)
-        for position in sorted(scores, key=scores.__getitem__, reverse=True)[:_RERANKED]:
-            sentences = index.sentences(position)
-            shared = sorted(phrases.intersection(pair for sentence in sentences for pair in pairwise(sentence)))
-            scores[position] += _PHRASE * sum(weight_of(left) + weight_of(right) for left, right in shared) / 2
-            if title := dict.fromkeys(sentences[0]):
-                named = sum(weight_of(term) for term in title if term in counts) / sum(map(weight_of, title))
-                scores[position] *= 1 + _NAMED * named
-        scale = index.crowding * (1 + len(counts) / 10) ** 0.2 * (1 + _NAMED / 2)
-        return sorted(((score / scale, position) for position, score in scores.items()), key=lambda hit: -hit[0])
-
     def choose(self, index: Index, request: Request) -> Choice:
-        ranked = self.rank(index, subject(request))[: request.limit]
-        close = [hit for hit in ranked if hit[0] >= max(THRESHOLD, ranked[0][0] * _RUNNER_UP)]
-        return conclude(index, close, request, "lexical")
+        def standing(hit: Hit) -> float:
+            return hit.score * (_ORDINARY if index[hit.position].ordinary else 1)
+
+        for text in subjects(request):
+            ranked = Prompt(index, text).rank()
+            if passed := [hit for hit in ranked[:_RERANKED] if hit.score >= THRESHOLD and not hit.ruled_out]:
+                break
+        passed.sort(key=standing, reverse=True)
+        close = [hit for hit in passed[: request.limit] if standing(hit) >= standing(passed[0]) * _RUNNER_UP]
+        return conclude(index, close, request, "lexical")._replace(ranked=ranked)
 
 
-def conclude(index: Index, close: list[tuple[float, int]], request: Request, router: str) -> Choice:
+def conclude(index: Index, close: Sequence[Hit], request: Request, router: str) -> Choice:
     """What was suggested before is dropped last, so that asking again does not bring up the second best."""
-    new = [(score, entry) for score, position in close if (entry := index[position]).id not in request.already]
+    new = [(hit.score, entry) for hit in close if (entry := index[hit.position]).id not in request.already]
     if not new:
         return Choice((), "The best match was suggested before." if close else "Nothing is close enough.", router)
     scores = ", ".join(f"{score:.2f}" for score, _ in new)

@@ -10,7 +10,8 @@ from .._model._errors import ReflexError
 from .._model._text import clip, one_line
 from .._redaction._redactor import Redactor
 from ._entries import DOC, SKILL, Choice, Entry, Request
-from ._lexical import Index, Lexical
+from ._index import Index
+from ._lexical import Lexical, Prompt
 from ._options import Options
 from ._provider import Provider, load_config
 
@@ -51,9 +52,9 @@ class ModelRouter:
     def _shortlist(self, index: Index, request: Request) -> list[Entry]:
         order = list(range(len(index)))
         if len(index) > SHORTLIST:
-            now = self._local.rank(index, request.text)[: SHORTLIST * 2 // 3]
-            lately = self._local.rank(index, "\n".join([*(said for _, said in request.history[-4:]), request.text]))
-            order = list(dict.fromkeys([*(position for _, position in now + lately), *order]))
+            now = Prompt(index, request.text).rank()[: SHORTLIST * 2 // 3]
+            lately = Prompt(index, "\n".join([*(said for _, said in request.history[-4:]), request.text])).rank()
+            order = list(dict.fromkeys([*(hit.position for hit in now + lately), *order]))
         entries = map(index.__getitem__, order[: SHORTLIST + len(request.already)])
         return [entry for entry in entries if entry.id not in request.already][:SHORTLIST]
 
@@ -66,7 +67,7 @@ class ModelRouter:
         skills = [entry for entry in offered if entry.kind == SKILL]
         question = {
             "docs": [
-                {"path": safe(doc.name), "summary": safe(doc.about), "read_when": safe("; ".join(doc.when))}
+                {"path": safe(doc.name), "summary": safe(doc.summary), "read_when": safe("; ".join(doc.when))}
                 for doc in docs
             ],
             "skills": [{"name": safe(skill.name), "description": safe(skill.about)} for skill in skills],

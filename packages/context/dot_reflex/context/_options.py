@@ -12,6 +12,8 @@ ROUTERS = ("lexical", "embeddings", "model")
 class Options(NamedTuple):
     router: str = "lexical"
     limit: int = 3
+    ordinary_docs: bool = True
+    user_skills: bool = True
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     # For the model router. What is None comes from the user's configuration file.
     base_url: str | None = None
@@ -28,6 +30,8 @@ def _is_text(value: object) -> bool:
 _KEYS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "router": ('"lexical", "embeddings" or "model"', lambda value: value in ROUTERS),
     "limit": ("a whole number from 1 to 10", lambda value: type(value) is int and 1 <= value <= 10),
+    "ordinary_docs": ("true or false", lambda value: type(value) is bool),
+    "user_skills": ("true or false", lambda value: type(value) is bool),
     "embedding_model": ("a model's name or folder", _is_text),
     "base_url": ("an http or https URL", lambda value: _is_text(value) and value.startswith(("http://", "https://"))),
     "model": ("a model's name", _is_text),

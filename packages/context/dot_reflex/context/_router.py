@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from ._entries import Choice, Request
-from ._lexical import Index
+from ._index import Index
 
 
 class Router(Protocol):

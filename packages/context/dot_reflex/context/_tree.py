@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 
 UNSETTLED = -1  # equal to no real stamp
+MARKDOWN = (".md", ".mdx", ".mdc")
 _MOST_NAMES = 50_000
 
 
@@ -36,6 +37,6 @@ def listing(folder: str) -> list[str]:
             with suppress(OSError):
                 if item.is_dir():
                     names.append(item.name + "/")
-                elif (item.name == ".gitignore" or item.name.lower().endswith((".md", ".mdx"))) and item.is_file():
+                elif (item.name == ".gitignore" or item.name.lower().endswith(MARKDOWN)) and item.is_file():
                     names.append(item.name)
     return sorted(names)

@@ -3,55 +3,44 @@
 import re
 from functools import cache, lru_cache
 
-from ._common_words import EVERYDAY, FAMILIAR, FILLER
+import Stemmer  # type: ignore[import-not-found]
 
+from ._common_words import EVERYDAY, FAMILIAR, FILLER, SHORT_FORMS
+
+STEMMER_VERSION: str = Stemmer.version()
+EVERYDAY_WEIGHT = 0.4
 _WORD = re.compile(r"[^\W_]{1,40}(?:\+\+|#)?")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_BRITISH = re.compile(r"(?<=[a-z]{3}[iy])s(?=(?:e[sdr]?|ing|ations?)$)|(?<=[a-z]{3}y)s(?=is$)")
+_LEFT_OVER = re.compile(r"(?<=[a-z]{3}([a-z]))\1$|(?<=^[^aeiou]{3})s$")  # a doubled letter, or the plural of "PDF"
+_TEST_FILE = re.compile(r"(?<=\w[._])spec(?=\.\w)")
 _UNSPACED = "\u2e80"  # scripts from here on are written without spaces, so pairs of characters stand in for words
 _FILLER = frozenset(FILLER.split())
-
-# Each step removes or replaces its first ending that fits. The result need not be a word, only the same for a family.
-_STEPS = (
-    (("sses", "ss"), ("ies", "y"), ("ss", "ss"), ("us", "us"), ("sis", "z"), ("s", "")),
-    (("ied", "y"), ("eed", "eed"), ("ing", ""), ("ed", ""), ("ally", "al"), ("ply", "ply"), ("ly", "")),
-    (
-        *(("uration", ""), ("ur", ""), ("ure", "")),
-        *(("ification", "ify"), ("ization", "iz"), ("isation", "iz"), ("ation", "at"), ("ator", "at")),
-        *(("tion", "t"), ("sion", "s"), ("ment", ""), ("ness", ""), ("ability", ""), ("able", ""), ("ical", "ic")),
-        *(("ance", ""), ("ency", "ent"), ("ence", "ent"), ("ity", ""), ("ive", ""), ("ise", "iz")),
-        *(("yse", "yz"), ("er", "")),
-    ),
-    (("e", ""),),
-)
 
 
 @lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
-    for step, endings in enumerate(_STEPS):
-        for ending, replacement in endings:
-            if word.endswith(ending):
-                shorter = word[: -len(ending)] + replacement
-                if len(shorter) >= (4 if step == 2 else 3):
-                    word = shorter
-                break
-    if len(word) > 6 and word.endswith("at"):
-        return word[:-2]
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] and word[-1].isalpha() else word
+    """Snowball's stem, made the same for "analyse", "analysis" and "analyze", and for "debug" and "debugger"."""
+    word = _BRITISH.sub("z", word).replace("yzis", "yze")
+    found: str = Stemmer.Stemmer("english", 0).stemWord(word)  # one for each call, since threads cannot share one
+    return _LEFT_OVER.sub("", found)
 
 
 def terms(text: str) -> list[str]:
-    """Stems in order, without filler. `parseJSON` gives itself and its parts."""
+    """Stems in order, without filler. `parseJSON` gives itself and its parts, and `db` gives "database"."""
     if not text.isascii():
         from unicodedata import normalize
 
         text = normalize("NFKC", text)
     found: list[str] = []
-    for word in _WORD.findall(text):
+    for word in _WORD.findall(_TEST_FILE.sub("test", text)):
         if not word.isascii():
             found += _foreign(word.casefold())
             continue
         words = [word]
-        if not (word.isalpha() and (word.islower() or word.istitle())) and len(parts := _PART.findall(word)) > 1:
+        if word.lower() in SHORT_FORMS:
+            words = SHORT_FORMS[word.lower()].split()
+        elif not (word.isalpha() and (word.islower() or word.istitle())) and len(parts := _PART.findall(word)) > 1:
             words += [part for part in parts if len(part) > 2 or part.isdigit()]
         found += [stem(lower) for lower in map(str.lower, words) if lower not in _FILLER]
     return found
@@ -66,12 +55,12 @@ def _foreign(word: str) -> list[str]:
 
 @cache
 def _weights() -> dict[str, float]:
-    tiers = ((FAMILIAR, 0.65), (EVERYDAY, 0.4))
+    tiers = ((FAMILIAR, 0.65), (EVERYDAY, EVERYDAY_WEIGHT))
     return {stem(word): weight for words, weight in tiers for word in words.split()}
 
 
 def rarity(term: str) -> float:
     """From 0 to 1. A project with three docs cannot tell us that "file" is a common word, so a list does."""
     if term.isdigit() or len(term) < 2:
-        return 0.4
-    return _weights().get(term, 0.65 if len(term) == 2 else 1.0)
+        return EVERYDAY_WEIGHT
+    return _weights().get(term, 1.0)

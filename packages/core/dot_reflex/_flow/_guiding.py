@@ -3,7 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .._evidence._calls import Result
+from .._model._ports import Activity, Pointer
+from .._model._readings import Request
 from .._model._state import push
+from .._model._text import clip
 from ._drivers import Flow, perform
 from ._journal import Journal
 from ._terms import Terms
@@ -17,24 +21,35 @@ class Guiding:
         self.undelivered = ""  # a pointer for a task whose verdict nobody saw
 
     def pointer_for(self, text: str, history: Sequence[tuple[str, str]]) -> Flow[str]:
-        guide = self._terms.parts.guide
-        if guide is None or not self._terms.enforcing:
+        return self._ask("point", text, history)
+
+    def pointer_after(self, result: Result, root: str | None, request: Request) -> Flow[str]:
+        read = [] if result.failed else [path for step in result.call.steps for path in step.read]
+        edited, error = [path for _, path in result.edits if path], result.error if result.failed else ""
+        if not (read or edited or error):
             return ""
-        already = frozenset(self._suggested)
+        activity = Activity(root, read[:20], edited[:20], error, request.wants_change)
+        return (yield from self._ask("point_after", activity))
+
+    def _ask(self, method: str, *about: object) -> Flow[str]:
+        ask, already = getattr(self._terms.parts.guide, method, None), frozenset(self._suggested)
+        if ask is None or not self._terms.enforcing:
+            return ""
         try:
-            pointer = yield from perform(lambda: guide.point(text, history, already), slow=True)
+            pointer: Pointer | None = yield from perform(lambda: ask(*about, already), slow=True)
         except Exception as error:
             self._journal.fault("routing docs", error)
             return ""
         if pointer is None:
             return ""
         self._suggested = [*self._suggested, *pointer.picks][-500:]
-        self._journal.note(f"pointed the agent at {', '.join(pointer.picks)}")
+        if pointer.message:
+            self._journal.note(f"pointed the agent at {', '.join(pointer.picks)}")
         return pointer.message
 
     def remember_said(self, role: str, text: str) -> None:
         if self._terms.parts.guide:
-            push(self.conversation, (role, text[:2000]), 6)
+            push(self.conversation, (role, clip(text, 2000)), 6)
 
     def forget_pointers(self) -> None:
         """The agent no longer has them, so they may be given again."""

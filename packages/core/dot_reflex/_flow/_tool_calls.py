@@ -22,6 +22,7 @@ from ._drivers import Flow, compute, perform
 from ._open_questions import Subject
 from ._records import PendingCall
 from ._scans import begin_scan, end_scan
+from ._turns import with_pointer
 
 _MOST_PENDING = 200
 _MOST_HOOK_RERUNS = 3
@@ -199,4 +200,8 @@ def on_result(context: Context, raw: ToolResult) -> Flow[Verdict]:
         "change": result.edits or any(step.installs for step in pending.call.steps),
     }
     situation = Situation("result", findings, issued=pending.call.index)
-    return (yield from decide(context, situation, [point for point, applies in kinds.items() if applies]))
+    verdict = yield from decide(context, situation, [point for point, applies in kinds.items() if applies])
+    if context.parts.guide and verdict.directive == "proceed":
+        pointing = context.guiding.pointer_after(result, context.ledger.root, context.monitors.brief.request)
+        return (yield from with_pointer(context, verdict, (yield from pointing)))
+    return verdict

@@ -48,9 +48,12 @@ def on_request(context: Context, raw: Task | Message) -> Flow[Verdict]:
     if context.parts.guide and event.text and verdict.directive == "proceed":
         pointer = yield from guiding.pointer_for(event.text, list(guiding.conversation))
         guiding.remember_said("user", event.text)
-        if pointer:
-            return (yield from Recovery(context, Situation("result"), _POINTED, None).point(pointer))
+        return (yield from with_pointer(context, verdict, pointer))
     return verdict
+
+
+def with_pointer(context: Context, verdict: Verdict, pointer: str) -> Flow[Verdict]:
+    return (yield from Recovery(context, Situation("result"), _POINTED, None).point(pointer)) if pointer else verdict
 
 
 def _first_request(context: Context, raw: Task | Message, root: str | None) -> Flow[Task | Message]:

@@ -166,7 +166,19 @@ class Pointer(NamedTuple):
     message: str
 
 
+class Activity(NamedTuple):
+    """What one call did. Paths are as in `Step`."""
+
+    root: str | None
+    read: Sequence[str]
+    edited: Sequence[str]
+    error: str
+    will_edit: bool  # the user asked for a change
+
+
 class Guide(Protocol):
+    """One that has `point_after(activity, already)` is also asked after calls."""
+
     def point(self, text: str, history: Sequence[tuple[str, str]], already: Collection[str]) -> Pointer | None:
         """Docs worth reading for `text`, given earlier (role, text) pairs with roles "user" and "agent"."""
 

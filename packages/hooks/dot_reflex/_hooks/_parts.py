@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from .._model._settings import Settings
 
 if TYPE_CHECKING:
-    from .._model._ports import Pointer
+    from .._model._ports import Activity, Pointer
+    from ..context._project_guide import ProjectGuide
 
 
 def _settings_in(root: str) -> Settings:
@@ -31,10 +32,17 @@ class ConfiguredGuide:
         self._root = root
 
     def point(self, text: str, history: Sequence[tuple[str, str]], already: Collection[str]) -> "Pointer | None":
+        guide = self._guide()
+        return guide.point(text, history, already) if guide else None
+
+    def point_after(self, activity: "Activity", already: Collection[str]) -> "Pointer | None":
+        guide = self._guide()
+        return guide.point_after(activity, already) if guide else None
+
+    def _guide(self) -> "ProjectGuide | None":
         from ..context._factory import from_settings
 
         settings = _settings_in(self._root)
         if settings.context is None:
             return None
-        guide = from_settings(settings.context, settings.workspace or self._root, redact=settings.redact)
-        return guide.point(text, history, already)
+        return from_settings(settings.context, settings.workspace or self._root, redact=settings.redact)

@@ -6,6 +6,7 @@ from pathlib import Path
 import typer
 
 from ..._model._text import one_line
+from .._doctor._context import context_findings
 from .._doctor._finding import Finding
 from .._doctor._hooks import hook_findings
 from .._doctor._setup import decider_findings, framework_findings, settings_findings, store_findings
@@ -15,12 +16,13 @@ _PARTS = {
     "hooks": hook_findings,
     "store": store_findings,
     "decider": decider_findings,
+    "context": context_findings,
     "frameworks": framework_findings,
 }
 
 
 def doctor() -> None:
-    """Check the settings, hooks, store, decider and frameworks. The exit status is 1 if there is a fault."""
+    """Check the settings, hooks, store, decider, docs and frameworks. The exit status is 1 if there is a fault."""
     logging.getLogger("dot_reflex").setLevel(logging.ERROR)  # the report says it all
     faults = 0
     for part, look in _PARTS.items():

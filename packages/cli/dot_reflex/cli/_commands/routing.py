@@ -13,8 +13,7 @@ from ..._model._errors import InputError
 from ..._model._text import one_line, quoted
 from ..._redaction._redactor import Redactor
 from ...context import _log, _provider
-from ...context._catalog import load_catalog
-from .. import _route
+from .. import _context, _route
 
 _SETTABLE = ("api-key", "api-key-env", "model", "base-url", "api", "router")
 
@@ -34,29 +33,27 @@ def list_entries(
     folder: Annotated[Path, typer.Argument(help="The project's folder.")] = Path("."),
     as_json: Annotated[bool, typer.Option("--json", help="Print a registry that `route` accepts.")] = False,
 ) -> None:
-    """List a project's docs and skills, and the files that were skipped as broken."""
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder")
-    catalog = load_catalog(str(folder))
-    docs = [entry for entry in catalog.entries if entry.kind == "doc"]
-    skills = [entry for entry in catalog.entries if entry.kind == "skill"]
-    if as_json:
-        registry = {
-            "docs": [{"path": doc.path, "summary": doc.about, "read_when": doc.when} for doc in docs],
-            "skills": [{"name": skill.name, "description": skill.about, "path": skill.path} for skill in skills],
-            "broken": [{"path": path, "error": error} for path, error in catalog.broken.items()],
-        }
-        print(json.dumps(registry))
-    else:
-        for entry in docs + skills:
-            place = "" if entry.name == entry.path else f" ({entry.path})"
-            print(f"{entry.kind:<7} {one_line(entry.name + place, 1000)}: {one_line(entry.about, 100)}")
-        for path, error in catalog.broken.items():
-            print(f"broken  {one_line(path, 1000)}: {one_line(error)}")
-        if not docs and not skills:
-            print("Nothing to suggest. A doc needs `summary` and `read_when` frontmatter; a skill needs a SKILL.md.")
+    """List a project's docs and skills, and each Markdown file that was left out, with the reason."""
+    catalog = _project(folder).catalog()
+    print(json.dumps(_context.registry(catalog)) if as_json else "\n".join(_context.listed(catalog)))
     if catalog.cut_short:
-        _route.warn("this project is too large to search in full; add folders without docs to .gitignore")
+        _route.warn(_context.TOO_LARGE)
+
+
+@context.command()
+def why(
+    prompt: Annotated[str, typer.Argument(help="A message, as a user would type it.")],
+    folder: Annotated[Path, typer.Argument(help="The project's folder.")] = Path("."),
+) -> None:
+    """Show what a prompt would be pointed at, and the scores of the closest docs and skills."""
+    print("\n".join(_project(folder).why(prompt)))
+
+
+def _project(folder: Path) -> _context.Project:
+    project = _context.Project(folder)
+    if project.fault:
+        _route.warn(project.fault)
+    return project
 
 
 @config.command()

@@ -28,7 +28,8 @@ def _cannot_hang(patterns: tuple[str, ...]) -> bool:
 
 
 def _is_local(context: Mapping[str, Any]) -> bool:
-    return context.get("router", "lexical") == "lexical" and context.keys() <= {"router", "limit"}
+    local_keys = {"router", "limit", "ordinary_docs", "user_skills"}
+    return context.get("router", "lexical") == "lexical" and context.keys() <= local_keys
 
 
 # A value counts without trust if it is the default or passes its test here. "*" is any key of the table.
