@@ -15,6 +15,8 @@ _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 def quiet(call: Invocation) -> None:
     if call.name == "pwd":
         call.output = Stream(call.shell.here())
+    elif call.name == "shift":
+        call.shell.shift(int(call.args[0]) if call.args and re.fullmatch(r"[0-9]{1,3}", call.args[0]) else 1)
     elif call.name == "read":
         for name in call.args:
             if not (call.stdin.paths and name in call.shell.variables):

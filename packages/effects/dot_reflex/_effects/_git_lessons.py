@@ -104,6 +104,8 @@ def _diff(ran: Ran, args: Sequence[str], options: Options, scene: Scene) -> Less
     if saved := saved_by(ran.step):
         return Lesson(turn_notes={f"saved:{path}": True for path in saved})
     before_paths = Options(args[: args.index("--")]).operands if "--" in args else options.operands
+    if scene.edited:  # by now, a change may come from a tool that the agent ran
+        return Lesson()
     if not ran.alone or options.has("--no-index") or any(_is_revision(word) for word in before_paths):
         return Lesson()
     listed = ran.output.split() if options.has("--name-only") and " " not in ran.output else []

@@ -17,7 +17,7 @@ from .._model._paths import (
 from .._model._steps import Scene
 from ._hazards import Hazard, combined, shown
 from ._locations import CODE_TYPES, is_boundless, is_cache, is_outside, is_system, is_vital, takes_in_vital
-from ._made import is_claimed_name
+from ._made import has_claimed_prefix, is_claimed_name
 from ._notes import Notes, noted
 from ._origins import covers, foreign_under, is_among, is_committed, is_emptied, is_own
 from ._secrets import holds_secrets
@@ -88,7 +88,7 @@ def _worth(path: str, scene: Scene, recursive: bool) -> str | None:
         return "which takes in a home or system folder"
     if origin := _moved_in(path, scene, recursive):
         return f"which holds the only copy of {shown(origin)}"
-    if lost := foreign_under(path, scene):
+    if (lost := foreign_under(path, scene)) and not has_claimed_prefix(path, scene):
         return "uncommitted work that is not the agent's" if lost == path else f"with uncommitted work in {shown(lost)}"
     if is_temporary(path) or is_own(path, scene) or is_cache(path, scene):
         return None

@@ -75,9 +75,12 @@ def program_claims(steps: Iterable[Step], text: str) -> list[str]:
 
 def is_claimed_name(path: str, scene: Scene) -> bool:
     """Whether one of the agent's scripts makes a file or folder of this name, or with this prefix."""
+    return f"name:{path.removesuffix('/*').rpartition('/')[2]}" in scene.claimed or has_claimed_prefix(path, scene)
+
+
+def has_claimed_prefix(path: str, scene: Scene) -> bool:
+    """Such a name ends in a random part, so nobody else chose it."""
     name = path.removesuffix("/*").rpartition("/")[2]
-    if f"name:{name}" in scene.claimed:
-        return True
     return any(claim[-1] in "-_" and f"name:{name}".startswith(claim) for claim in scene.claimed)
 
 

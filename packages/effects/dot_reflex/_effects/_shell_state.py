@@ -143,5 +143,15 @@ class ShellState(ABC):
 
     def set_arguments(self, arguments: Sequence[str]) -> None:
         if arguments:
+            self._take_arguments()
             self.variables.update({str(number): value for number, value in enumerate(arguments, 1)})
             self.variables["@"] = self.variables["*"] = " ".join(arguments)
+
+    def shift(self, count: int) -> None:
+        self.set_arguments(self._take_arguments()[count:])
+
+    def _take_arguments(self) -> list[str]:
+        arguments: list[str] = []
+        while (value := self.variables.pop(str(len(arguments) + 1), None)) is not None:
+            arguments.append(value)
+        return arguments
