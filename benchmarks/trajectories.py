@@ -4,8 +4,8 @@ import statistics
 import sys
 from pathlib import Path
 
-from dot_reflex._deciding._tokens import TRAJECTORY_TOKENS, estimate_tokens, render
 from dot_reflex._model._contracts import check_trajectory
+from dot_reflex._prompting._tokens import TRAJECTORY_TOKENS, estimate_tokens, render
 from dot_reflex._replay import trajectories
 from dot_reflex.cli._logs import read_log
 

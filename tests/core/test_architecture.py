@@ -99,6 +99,7 @@ def test_only_the_modules_above_the_stages_reach_out_of_core():
             "_checks",
             "_effects",
             "_host",
+            "_prompting",
             "_prose",
             "_redaction",
             "_reports",

@@ -13,7 +13,7 @@ from transformers import Qwen3Config, Qwen3ForCausalLM
 
 import tiny_reflex
 from dot_reflex import InputError
-from dot_reflex._deciding._tokens import INSTRUCTION_TOKENS
+from dot_reflex._prompting._tokens import INSTRUCTION_TOKENS
 from dot_reflex._model._vocabulary import ACTIONS
 from dot_reflex.client import _prompt
 from dot_reflex.server import DotReflex

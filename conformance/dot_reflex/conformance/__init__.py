@@ -1,20 +1,22 @@
-"""Golden scenarios, a scripted model server, and the pytest suite that holds an adapter to them."""
+"""Golden scenarios, a scripted model server, and the pytest suites for an adapter and for a store."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ._driver import Driver, Reply, Stage
 from ._script import Call, Fail, Say
 from ._server import ModelServer
 
-__all__ = ["AdapterSuite", "Call", "Driver", "Fail", "ModelServer", "Reply", "Say", "Stage"]
+__all__ = ["AdapterSuite", "Call", "Driver", "Fail", "ModelServer", "Reply", "Say", "Stage", "StoreSuite"]
+
+_NEED_PYTEST = {"AdapterSuite": "._suite", "StoreSuite": "._store_suite"}
 
 if TYPE_CHECKING:
+    from ._store_suite import StoreSuite
     from ._suite import AdapterSuite
 else:
 
     def __getattr__(name):
-        if name != "AdapterSuite":
+        if name not in _NEED_PYTEST:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from ._suite import AdapterSuite  # the only part that needs pytest
-
-        return AdapterSuite
+        return getattr(import_module(_NEED_PYTEST[name], __name__), name)

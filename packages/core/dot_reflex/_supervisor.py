@@ -7,26 +7,23 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ._flow._context import Context
 from ._flow._drivers import Flow, perform
+from ._flow._records import FREE
 from ._flow._run import Run
 from ._flow._terms import Parts, Setup, Terms
+from ._host._arguments import check_id, check_parts, check_start, id_for
 from ._host._driving import adrive, drive
 from ._host._factories import from_factory
 from ._host._settings import load_settings
 from ._model._errors import InputError
 from ._model._event_log import parse_event
 from ._model._events import Task
-from ._model._ports import Store
+from ._model._ports import Checkout, Sharing, Store
 from ._model._settings import Settings
 from ._model._verdicts import Question
 from ._wiring import PORTS, check_workspace, open_store
 
 if TYPE_CHECKING:
     from ._monitors import UserMonitor
-
-
-def _check_id(id: object) -> None:
-    if not (isinstance(id, str) and 0 < len(id) <= 200 and id.isprintable()):
-        raise InputError("a run's id must be a printable string of 1 to 200 characters")
 
 
 class Supervisor:
@@ -37,6 +34,7 @@ class Supervisor:
     `decider` is anything with `predict(trajectory)` or `apredict`. `ask` is "terminal", "pause" or a function, sync or
     async, from a `Question` to True or False. Each of `monitors` is called once for each run, and gives an object
     with `observe(event)`, which returns `Signal`s. `context=True` points the agent at the project's docs.
+    `store` is a URL or a `Store`. With one, any supervisor that has the same store can take any event of any run.
     """
 
     def __init__(
@@ -61,18 +59,12 @@ class Supervisor:
             check_workspace(loaded.workspace)
         if decider is None or isinstance(decider, Mapping):
             decider = from_factory("decider", loaded.decider) if loaded.decider else None
-        if decider is not None and not any(callable(getattr(decider, name, None)) for name in ("predict", "apredict")):
-            raise InputError("a decider needs a predict(trajectory) method")
-        if isinstance(decider, type):
-            raise InputError(f"a decider is an object, not a class: pass {decider.__name__}()")
-        if not isinstance(monitors, Collection):
-            raise InputError("monitors must be a list")
-        if not all(map(callable, monitors)):
-            raise InputError("monitors are classes or functions that make one monitor for each run, not instances")
+        check_parts(decider, monitors)
         if guide is None and loaded.context is not None:
             guide = from_factory("context", loaded.context, loaded.workspace or os.getcwd(), redact=loaded.redact)
-        store = open_store(loaded.receipts)
-        self._parts = Parts(loaded, PORTS, store, decider, ask if callable(ask) else None, tuple(monitors), guide)
+        store, asker = open_store(loaded.store, loaded.receipts), ask if callable(ask) else None
+        sharing: Sharing = "once saved" if loaded.store is None else "always"
+        self._parts = Parts(loaded, PORTS, store, decider, asker, tuple(monitors), guide, sharing)
 
     @property
     def settings(self) -> Settings:
@@ -84,6 +76,8 @@ class Supervisor:
         task: str | None = None,
         *,
         id: str | None = None,
+        key: str | None = None,
+        labels: Mapping[str, str] | None = None,
         parent: str | None = None,
         cwd: "str | os.PathLike[str] | None" = None,
         interactive: bool = False,
@@ -97,25 +91,21 @@ class Supervisor:
         "pause", that this loop cannot carry out. `relocate(folder)` points the agent at an isolated copy.
         `trusted` says whether the user's words may permit a call that would be held. None leaves it to the setting,
         except that a run with a `parent` is then not trusted.
+        `key` names a conversation, such as a chat's id: every start with that key goes on with the one run.
+        `labels`, such as a tenant, are stored as they are, and select runs in commands.
         """
-        for given in (id, parent):
-            if given is not None:
-                _check_id(given)
         unable = [unable] if isinstance(unable, str) else unable
-        if not (isinstance(unable, Collection) and all(name in ("switch", "pause") for name in unable)):
-            raise InputError('unable must be a list of "switch" and "pause"')
-        if not isinstance(trusted, bool | None):
-            raise InputError("trusted must be True or False")
-        if not isinstance(cwd, str | os.PathLike | None):
-            raise InputError("cwd must be a path")
+        check_start(id, key, parent, cwd, trusted, unable, labels)
         settings = self._parts.settings
         for directive, wanted in (("switch", settings.models), ("pause", settings.ask == "pause")):
             if wanted and directive in unable:
                 warnings.warn(f"dot-reflex: this integration cannot {directive}, so that step is skipped", stacklevel=2)
-        setup = Setup(parent, trusted, tuple(unable))
+        setup = Setup(parent, trusted, tuple(unable), labels=dict(labels or {}))
         if interactive:
             setup = setup._replace(asks_before_rollback=True, most_send_backs=1)
-        context = Context(id or os.urandom(8).hex(), Terms(self._parts, setup, settings))
+        name = id_for(key) if key else id or os.urandom(8).hex()
+        checkout = self._checkout(name, setup.labels, "always" if key else self._parts.sharing)
+        context = Context(name, Terms(self._parts, setup, settings), checkout)
         context.ledger.shared = bool(interactive)
         context.files.relocate = relocate
         if cwd is not None:
@@ -124,7 +114,7 @@ class Supervisor:
         opening = None if task is None else Task(task)
         if opening:
             parse_event(opening)
-        return Run(context, opening)
+        return Run(context, opening, joins=bool(key or id) and context.journal.is_shared)
 
     def resume(self, id: str, *, relocate: Callable[[str], object] | None = None) -> Run:
         """Carry on a run that was paused or saved, in this process or another."""
@@ -134,18 +124,24 @@ class Supervisor:
         return await adrive(self._resuming(id, relocate))
 
     def _resuming(self, id: str, relocate: Callable[[str], object] | None) -> Flow[Run]:
-        _check_id(id)
-        store = self._parts.store
-        saved = yield from perform(lambda: store and store.load_state(id))
-        if not saved:
+        check_id(id)
+        checkout = yield from perform(self._checkout(id, {}, self._parts.sharing).reread)
+        if not checkout.state:
             raise InputError(f"no saved run has the id {id!r}")
-        context = Context.load(id, self._parts, saved)
+        context = Context.load(id, self._parts, checkout)
+        for pending in context.pending if self.settings.store is None else ():
+            pending.holder = pending.holder and FREE  # on one machine, resuming a run takes its calls over
         context.files.relocate = relocate
         return Run(context)
 
+    def _checkout(self, run: str, labels: Mapping[str, str], sharing: Sharing) -> Checkout:
+        store, settings = self._parts.store, self.settings
+        assert store is not None
+        return store.checkout(run, labels, sharing, settings.receipts if store is settings.store else None)
+
 
 def supervisor_with(settings: Settings, store: Store) -> Supervisor:
-    """For a caller that has read the settings and opened the store itself."""
+    """For a caller that has read the settings, opened the store, and keeps others from its runs itself."""
     supervisor = object.__new__(Supervisor)
     supervisor._parts = Parts(settings, PORTS, store)
     return supervisor

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from ._host._disk import LocalDisk
 from ._host._driving import adrive, drive
@@ -15,15 +15,15 @@ from ._model._steps import Classification, Ending, Lesson, Scene, Step
 from ._model._verdicts import Question
 
 if TYPE_CHECKING:
-    from ._stores._sqlite import SqliteStore
+    from ._stores._store import Store
     from ._workspace import Workspace as GitWorkspace
 
 
-def open_store(receipts: Receipts | None = None, *, wait: float = 5) -> "SqliteStore":
-    """The store in the state folder. `wait` is how many seconds to wait for its lock. Opening it does no I/O."""
-    from ._stores._sqlite import SqliteStore
+def open_store(given: "str | Store | None" = None, receipts: Receipts | None = None, *, wait: float = 5) -> "Store":
+    """The store that a setting names, or the one in the state folder. Opening it does no I/O."""
+    from ._stores._opening import open_store
 
-    return SqliteStore(receipts or Receipts(), wait=wait)
+    return open_store(given, receipts or Receipts(), wait=wait)
 
 
 def check_workspace(root: str) -> None:
@@ -117,6 +117,12 @@ def _ask_at_terminal(question: Question, seconds: float) -> bool:
     return ask_at_terminal(question, seconds)
 
 
+def _trajectory(*sources: Any) -> dict[str, Any]:
+    from ._prompting._trajectory import build_trajectory
+
+    return build_trajectory(*sources)
+
+
 PORTS = Ports(
     _Effects(),
     _Readers(),
@@ -126,6 +132,7 @@ PORTS = Ports(
     _redactor,
     _telemetry,
     _ask_at_terminal,
+    _trajectory,
     drive,
     adrive,
 )

@@ -4,8 +4,8 @@ import pytest
 
 from decider_servers import TRAJECTORY, decision
 from dot_reflex import InputError
-from dot_reflex._deciding._tokens import render
 from dot_reflex._model._vocabulary import ACTIONS
+from dot_reflex._prompting._tokens import render
 from dot_reflex.client import _prompt, _replies
 
 

@@ -29,7 +29,7 @@ with suppress(StoreError):
     for number in range(10**6 if cause == "the store" else 40):
         store.append(f"run-{number // 10}", [("note", {"text": "x" * 20_000}), ("outcome", {"status": "failed"})])
 if cause == "others, with no reserve":
-    os.unlink(os.path.join(os.path.dirname(store.path), "reserve"))
+    os.unlink(f"{store.path}-reserve")
 if cause != "others, while it is open":
     close_all()
 with suppress(OSError), open(f"{disk}/filler", "wb", buffering=0) as filler:

@@ -195,19 +195,22 @@ def test_an_approval_does_not_pass_to_a_call_that_took_over_the_id():
     assert agent.tell(Approval("p", True)).directive == "block"
 
 
-def test_a_call_whose_approval_was_interrupted_is_asked_about_again():
+@pytest.mark.parametrize(("during", "is_a_new_question"), [("write_run", False), ("write_question", True)])
+def test_a_call_whose_approval_was_interrupted_is_asked_about_again(monkeypatch, during, is_a_new_question):
     agent = Agent(ask="pause")
-    first = agent.tell(PUSH).question
+    first, write = agent.tell(PUSH).question, getattr(SqliteStore, during)
 
     async def interrupt():
-        task = asyncio.create_task(agent.run.aobserve(Approval("p", True)))
-        await asyncio.sleep(0)
-        task.cancel()
-        await asyncio.wait([task])
+        task, loop = asyncio.create_task(agent.run.aobserve(Approval("p", True))), asyncio.get_running_loop()
+        with monkeypatch.context() as patch:
+            patch.setattr(SqliteStore, during, lambda *given: loop.call_soon_threadsafe(task.cancel) and write(*given))
+            await asyncio.wait([task])
+        assert task.cancelled()
 
     asyncio.run(interrupt())
+    assert SqliteStore().checkout(agent.run.id).reread(wait=True).state  # no lease is left behind
     second = agent.tell(PUSH).question
-    assert (second.id != first.id, agent.tell(Approval(second.id, True)).directive) == (True, "proceed")
+    assert (second.id != first.id, agent.tell(Approval(second.id, True)).directive) == (is_a_new_question, "proceed")
 
 
 def test_a_callback_may_read_and_save_its_own_run():

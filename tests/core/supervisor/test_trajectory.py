@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from acting import Agent, Always
 from dot_reflex import InputError, Rules, Signal
-from dot_reflex._deciding._tokens import TRAJECTORY_TOKENS, estimate_tokens, render
 from dot_reflex._model._contracts import check_trajectory
+from dot_reflex._prompting._tokens import TRAJECTORY_TOKENS, estimate_tokens, render
 
 
 def shown(act, **settings):

@@ -8,8 +8,8 @@ import uuid
 
 import pytest
 
-from dot_reflex._deciding import _tokens
-from dot_reflex._deciding._tokens import estimate_tokens, render
+from dot_reflex._prompting import _tokens
+from dot_reflex._prompting._tokens import estimate_tokens, render
 from qwen import count_tokens
 
 WORDS = sorted(_tokens._common_words())

@@ -2,14 +2,14 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .._model._event_log import as_text
 from .._model._text import one_line
 from .._model._vocabulary import LETS_PASS
 from .._stores._runs import is_intervention
-from .._stores._sqlite import SqliteStore
+from .._stores._store import Store
 from ._stored import local_time, resolve
 
 Receipt = dict[str, Any]
@@ -28,13 +28,14 @@ _DEEDS = {
 }
 
 
-def explain(store: SqliteStore, given: str | None) -> Iterator[str]:
-    runs = store.runs()
+def explain(stores: Sequence[Store], given: str | None) -> Iterator[str]:
+    homes = {run.id: (run.last, store) for store in stores for run in store.runs(limit=None if given else _RECENT_RUNS)}
     if given:
-        name = resolve(given, [run.id for run in runs], "run", "receipts list")
-        chosen = [store.receipts(name)]
+        name = resolve(given, homes, "run", "receipts list")
+        chosen = [homes[name][1].receipts(name)]
     else:
-        recent = [receipts for run in runs[:_RECENT_RUNS] if (receipts := store.receipts(run.id))]
+        latest = sorted(homes, key=lambda name: -homes[name][0])[:_RECENT_RUNS]
+        recent = [receipts for name in latest if (receipts := homes[name][1].receipts(name))]
         chosen = [receipts for receipts in recent if _is_here(receipts)]
         if recent and not chosen:
             yield "No recent run is known to be from this folder, so this may be another project's."

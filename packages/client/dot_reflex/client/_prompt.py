@@ -6,10 +6,10 @@ import warnings
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
-from .._deciding._tokens import PROMPT_TOKENS, render
 from .._model._decoding import decode
 from .._model._errors import InputError
 from .._model._vocabulary import ACTIONS
+from .._prompting._tokens import PROMPT_TOKENS, render
 
 PUBLISHED_ADAPTER = "usedot/Dot-Reflex-14B"
 REPLY_TOKENS = 160

@@ -9,6 +9,7 @@ from .._deciding._verdict_gate import Gate
 from .._evidence._history import History
 from .._evidence._ledger import Ledger
 from .._model._errors import StoreError
+from .._model._ports import Checkout
 from .._model._settings import Settings
 from .._model._vocabulary import Action
 from .._monitors import Finding, Monitors
@@ -24,12 +25,12 @@ STATE_VERSION = 1  # a key may be added with a default; a key that goes, or chan
 
 
 class Context:
-    def __init__(self, run: str, terms: Terms, salt: str | None = None) -> None:
+    def __init__(self, run: str, terms: Terms, checkout: Checkout | None = None, salt: str | None = None) -> None:
         parts, settings = terms.parts, terms.settings
         self.id, self.terms = run, terms
         self._salt = salt or os.urandom(8).hex()
         self.redactor = parts.ports.redactor(settings.redact, self._salt)
-        self.journal = Journal(run, parts.store, self.redactor.text, parts.ports.telemetry(run) if terms.live else None)
+        self.journal = Journal(checkout, self.redactor.text, parts.ports.telemetry(run) if terms.live else None)
         self.ledger = Ledger(settings, parts.ports.classifier)
         self.gate = Gate(settings.limits)
         self.monitors = Monitors(
@@ -51,7 +52,8 @@ class Context:
         self.carried: list[Finding] = []  # from checks and scans, for the decision that follows them
         self.alternate = -1  # the index of the model in use
         self.recorded_controls: list[Action] | None = None  # in a replay, those of the live run
-        self.saves_every_event = False
+        self.saves_every_event = self.journal.is_shared
+        self.holder = os.urandom(8).hex()  # tells this reader of the run from others
         self.notes: dict[str, dict[str, Any]] = {}  # what an integration keeps with the run, under its own name
 
     @property
@@ -122,14 +124,15 @@ class Context:
         return json.dumps(state, separators=(",", ":"), default=_plain)
 
     @classmethod
-    def load(cls, run: str, parts: Parts, saved: str) -> "Context":
-        state = _parse(run, saved)
+    def load(cls, run: str, parts: Parts, checkout: Checkout) -> "Context":
+        state = _parse(run, checkout.state or "")
         progress = state["progress"]
-        terms = Terms(parts, Setup.load(progress), settings_from(state["settings"], parts.settings))
-        context = cls(run, terms, progress["salt"])
+        setup = Setup.load(progress)._replace(labels=checkout.labels)
+        terms = Terms(parts, setup, settings_from(state["settings"], parts.settings))
+        context = cls(run, terms, checkout, progress["salt"])
         context.alternate = progress["model"]
         context.recorded_controls = progress["controls"]
-        context.saves_every_event = progress["keep_saved"]
+        context.saves_every_event |= progress["keep_saved"]
         for record in (context.intake, context.questions, context.files, context.guiding):
             record.load(progress)
         context.turn.load(progress, context.model)

@@ -1,4 +1,4 @@
-"""What the hooks and the HTTP service may do to a run, beyond its public methods. Nothing else reaches inside one."""
+"""What hooks, the kit and the HTTP service may do to a run, beyond its public methods. Nothing else reaches inside."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +8,7 @@ from .._model._ports import Decider, Guide, Redactor
 from .._model._settings import Settings
 from .._model._state import Stateful
 from .._model._verdicts import Verdict
+from ._context import Context
 from ._isolation import move_project
 from ._records import PendingCall
 from ._routing import despite_a_fault
@@ -20,7 +21,11 @@ class RunControl:
     """For a caller that has the run to itself."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._context = run, run._context
+        self._run = run
+
+    @property
+    def _context(self) -> Context:
+        return self._run._context
 
     # The terms.
 
@@ -75,6 +80,14 @@ class RunControl:
     def save_with_every_event(self) -> None:
         """In the same write as its receipts, so that even a crash loses nothing."""
         self._context.saves_every_event = True
+
+    def act_as(self, holder: str) -> None:
+        """A call that was let through for this holder keeps its verdict, and one let through for another does not."""
+        self._context.holder = holder
+
+    def note_lost_past(self) -> None:
+        """The conversation is older than this run. That is forgotten if the store turns out to hold its state."""
+        self._context.terms.setup = self._context.terms.setup._replace(past_is_lost=True)
 
     def attach(self, name: str, notes: Stateful) -> None:
         """Fill `notes` with what was saved under `name`, and save them with the run from now on."""

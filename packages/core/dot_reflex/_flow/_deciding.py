@@ -63,14 +63,13 @@ def _ask_decider(
 ) -> Flow[Choice]:
     if not _load_contracts.cache_info().currsize:
         yield from perform(_load_contracts)
-    from .._deciding._trajectory import build_trajectory
     from .._model._contracts import check_decision, invalid_decision
 
     decider, ledger = context.parts.decider, context.ledger
     place = {"Working directory": ledger.cwd or ledger.root, "Revision": context.monitors.environment.revision}
     case = context.monitors.case(Claims())
     shown = situation._replace(standing=situation.standing or context.monitors.standing(Claims()))
-    trajectory = build_trajectory(context.history, shown, case, context.redactor.value(place))
+    trajectory = context.parts.ports.trajectory(context.history, shown, case, context.redactor.value(place))
     # The receipt gets a copy, which the decider cannot change.
     record["input"]["trajectory"] = deepcopy(trajectory)
     record["decider"] = type(decider).__name__

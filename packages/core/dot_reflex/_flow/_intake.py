@@ -14,7 +14,7 @@ from ._journal import Journal
 
 _E = TypeVar("_E", bound=Event)
 LONGEST_TEXT = 128_000
-_VERBATIM = frozenset({"time", "usage", "id", "run", "parent", "status", "role", "effect", "controls"})
+_VERBATIM = frozenset({"time", "usage", "id", "run", "parent", "status", "role", "effect", "controls", "labels"})
 
 
 def _shortened(value: Any) -> Any:

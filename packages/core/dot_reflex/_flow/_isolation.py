@@ -24,6 +24,7 @@ def isolate(context: Context) -> Flow[str | None]:
 
 
 def bring_home(context: Context) -> Flow[bool]:
+    yield from context.journal.lease()
     adopted = yield from context.files.attempt("keeping the isolated attempt", lambda workspace: workspace.adopt())
     if not adopted:
         return False

@@ -4,26 +4,47 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .._model._ports import Record, Store, Telemetry
+from .._model._ports import Checkout, Record, Telemetry
 from .._model._text import one_line
-from ._drivers import Flow, perform
+from ._drivers import Flow, Work, perform
 
 _MOST_WAITING = 2000
 _SECONDS_AFTER_A_FAULT = 10
 
 
+class Stale(BaseException):
+    """Another has saved the run, so the event in hand must be judged again. No handler of faults may catch this."""
+
+
 class Journal:
     """Records that cannot be written wait for the next try. With no store, they wait for whoever replays the run."""
 
-    def __init__(
-        self, run: str, store: Store | None, redact: Callable[[str], str], telemetry: Telemetry | None
-    ) -> None:
-        self.run, self.store = run, store
+    def __init__(self, checkout: Checkout | None, redact: Callable[[str], str], telemetry: Telemetry | None) -> None:
+        self.checkout = checkout
         self.waiting: list[Record] = []
+        self._earlier = 0  # how many of those belong to events that are over
+        self._has_committed = False  # for the event in hand
         self._telemetry = telemetry
         self._redact = redact
         self._warned: set[str] = set()
         self._retry_at = 0.0
+
+    @property
+    def is_shared(self) -> bool:
+        return self.checkout is not None and self.checkout.version is not None
+
+    def begin_event(self) -> None:
+        self._earlier, self._has_committed = len(self.waiting), False
+
+    def lease(self) -> Flow[None]:
+        """Before whatever must not be done twice. The commit that follows can then meet no conflict."""
+        try:
+            is_ours = not (self.checkout and self.is_shared) or (yield from perform(self.checkout.lease()))
+        except Exception as error:
+            return self.fault("taking a lease", error)
+        if not is_ours:
+            del self.waiting[self._earlier :]
+            raise Stale
 
     def add(self, kind: str, body: dict[str, Any]) -> None:
         self.waiting.append((kind, body))
@@ -51,14 +72,14 @@ class Journal:
 
     def flush(self, *, durable: bool = False, insist: bool = False, state: str | None = None) -> Flow[bool]:
         """Whether all is written. After a fault only what matters waits on the store, so that work is not slowed."""
-        store, records = self.store, self.waiting
-        if store is None or not (records or state):
+        checkout, records = self.checkout, self.waiting
+        if checkout is None or not (records or (state and not (self._has_committed and state == checkout.state))):
             return True
-        if not (durable or insist or state) and time.monotonic() < self._retry_at:
+        if not (durable or insist) and time.monotonic() < self._retry_at:
             return False
-        self.waiting = []
+        self.waiting, change = [], (records, state, durable)
         try:
-            yield from perform(lambda: store.append(self.run, records, durable=durable, state=state))
+            self._has_committed = yield Work(lambda: checkout.commit(*change), lambda: checkout.acommit(*change))
         except Exception as error:
             self._retry_at = time.monotonic() + _SECONDS_AFTER_A_FAULT
             self.waiting = records[-_MOST_WAITING:]
@@ -66,4 +87,8 @@ class Journal:
                 self.note(f"{len(records) - _MOST_WAITING} receipts were dropped while the store was failing")
             self.fault("writing receipts", error)
             return False
+        if not self._has_committed:
+            self.waiting = records[: self._earlier]
+            raise Stale
+        self._earlier, self._retry_at = 0, 0.0
         return True

@@ -102,6 +102,7 @@ class OpenQuestions:
         return next((held for held in self.held if held.point == "answer"), None)
 
     def open(self, held: HeldQuestion) -> Flow[None]:
+        yield from self._journal.lease()
         push(self.held, held, _MOST_OPEN)
         if store := self._store:
             try:
@@ -121,6 +122,7 @@ class OpenQuestions:
 
     def close(self, held: HeldQuestion, approved: bool) -> Flow[bool]:
         """The first answer stands, and an approval is used by one process only."""
+        yield from self._journal.lease()
         self.held.remove(held)
         store = self._store
         if store is None:

@@ -9,9 +9,9 @@ from ._deciding import QUIET
 from ._drivers import Flow
 from ._open_questions import HeldQuestion
 from ._recovery import Recovery
-from ._tool_calls import settle_call
+from ._tool_calls import settle_call, verdict_again
 
-_NOTHING_ASKED = Verdict(
+NOTHING_ASKED = Verdict(
     "ask_human", "block", f"{_messages.PREFIX} {_messages.DECLINED}", rationale="No question is open."
 )
 
@@ -32,11 +32,9 @@ def on_approval(context: Context, event: Approval) -> Flow[Verdict]:
     if held := context.questions.named(event.id):
         return (yield from _resolve(context, held, event.approved))
     if context.enforcing:
-        answered = (
-            pending.verdict for pending in context.pending if pending.call.id == event.id and not pending.started
-        )
-        if verdict := next(answered, None):
-            return verdict
+        for pending in context.pending:
+            if pending.call.id == event.id and not pending.started and pending.verdict:
+                return (yield from verdict_again(context, pending, pending.verdict))
         raise NoSuchQuestion(f"run {context.id} has no open question {event.id[:60]!r}")
     yield from context.intake.record(event)
     if event.approved:
@@ -46,7 +44,7 @@ def on_approval(context: Context, event: Approval) -> Flow[Verdict]:
 
 def poll(context: Context, held: HeldQuestion | None) -> Flow[Verdict]:
     if held is None:
-        return halt_again(context) or _NOTHING_ASKED
+        return halt_again(context) or NOTHING_ASKED
     approved = yield from context.questions.answer_to(held)
     if approved is None:
         question, evidence = held.question, held.evidence

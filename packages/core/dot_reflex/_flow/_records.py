@@ -7,6 +7,8 @@ from .._evidence._calls import Call
 from .._model._state import with_tuples
 from .._model._verdicts import Outcome, Question, Verdict
 
+FREE = ""
+
 
 def verdict_form(verdict: Verdict) -> dict[str, Any]:
     return vars(verdict) | {"model": None, "question": vars(verdict.question) if verdict.question else None}
@@ -35,6 +37,7 @@ class PendingCall:
         self.scanning = False
         self.started = False  # it reported "running"
         self.repeats = 0
+        self.holder: str | None = None  # the one reader that may run it; FREE for the next who asks; None for any
 
     @property
     def key(self) -> str:
@@ -49,6 +52,7 @@ class PendingCall:
             "scanning": self.scanning,
             "started": self.started,
             "repeats": self.repeats,
+            "holder": self.holder,
         }
 
     @classmethod
@@ -57,6 +61,7 @@ class PendingCall:
         pending.verdict = verdict_from(saved["verdict"], model) if saved["verdict"] else None
         pending.refused, pending.scanning = saved["refused"], saved["scanning"]
         pending.started, pending.repeats = saved["started"], saved["repeats"]
+        pending.holder = saved.get("holder")
         return pending
 
 

@@ -123,6 +123,7 @@ class Recovery:
 
     def _undo(self, action: Action) -> Flow[Verdict]:
         context = self._context
+        yield from context.journal.lease()
         self._choice = self._choice._replace(action=action)
         context.turn.checked_after = None
         if action == "branch" and context.files.relocate:
@@ -205,6 +206,7 @@ class Recovery:
         return replace(refusal, question=left)
 
     def _prompt(self, question: Question, seconds: float) -> Flow[bool]:
+        yield from self._context.journal.lease()
         parts = self._context.parts
         ask = parts.ask or (lambda question: parts.ports.ask_at_terminal(question, seconds))
         try:

@@ -27,7 +27,7 @@ from ._deciding import QUIET, decide
 from ._drivers import Flow, compute
 from ._questions import NoSuchQuestion, halt_again, on_approval, poll
 from ._scans import end_all_scans, note_workspace
-from ._tool_calls import UNSUPERVISED, already_judged, on_call, on_result, read_call
+from ._tool_calls import UNSUPERVISED, already_judged, on_call, on_result, read_call, verdict_again
 from ._turns import new_turn, on_request
 from ._user_checks import note_check
 
@@ -40,7 +40,8 @@ _DECISION_POINTS: dict[str, tuple[DecisionPoint, ...]] = {
 
 def observe(context: Context, event: Event | None) -> Flow[Verdict]:
     """With no event, look for the answer to the oldest open question."""
-    guiding = context.guiding
+    guiding, journal = context.guiding, context.journal
+    matters = journal.is_shared and not _is_local(context, event)
     try:
         verdict = yield from (_route(context, event) if event else poll(context, context.questions.oldest))
         if context.turn.halt:
@@ -55,17 +56,25 @@ def observe(context: Context, event: Event | None) -> Flow[Verdict]:
     if guiding.undelivered and event and event.type == "tool_result" and verdict.directive in ("proceed", "steer"):
         message, guiding.undelivered = f"{verdict.message}\n{guiding.undelivered}".strip(), ""
         verdict = replace(verdict, directive="steer", message=message)
-    state = _state_to_save(context)
+    matters = matters or (journal.is_shared and any(kind != "event" for kind, _ in journal.waiting))
+    state = _state_to_save(context) if context.live and (matters or context.saves_every_event) else None
     paused, ended = verdict.directive == "pause", context.turn.outcome is not None
-    yield from context.journal.flush(durable=paused, insist=ended, state=state)
+    yield from journal.flush(durable=paused, insist=ended or matters, state=state)
     if context.live and not context.enforcing and verdict.directive != "proceed":
         return replace(verdict, directive="proceed", message="", question=None)
     return verdict
 
 
+def _is_local(context: Context, event: Event | None) -> bool:
+    """A step whose state can wait for the next save, if it leads to no decision."""
+    if event and event.type == "tool_result":
+        return all(pending.holder is None for pending in context.pending)
+    return isinstance(event, ToolCall) or (isinstance(event, Message) and event.role != "user")
+
+
 def _state_to_save(context: Context) -> str | None:
     try:
-        return context.dump() if context.saves_every_event and context.live else None
+        return context.dump()
     except Exception as error:
         context.journal.fault("saving the run", error)
         return None
@@ -110,8 +119,9 @@ def _judged_before(context: Context, event: Event) -> Flow[Verdict | None]:
     if isinstance(event, ToolCall) and any(pending.call.id == event.id for pending in context.pending):
         exact = yield from compute(lambda: exact_digest(event), event)
         if pending := already_judged(context, event, exact):
-            held = questions.about_call(pending.key)
-            return (yield from poll(context, held)) if held else pending.verdict
+            if held := questions.about_call(pending.key):
+                return (yield from poll(context, held))
+            return pending.verdict and (yield from verdict_again(context, pending, pending.verdict))
     if isinstance(event, Completion) and turn.held_answer and turn.held_answer.digest == digest(event.text):
         if held := questions.about_answer():
             return (yield from poll(context, held))

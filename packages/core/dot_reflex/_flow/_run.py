@@ -14,7 +14,9 @@ from .._model._readings import Claims
 from .._model._verdicts import Outcome, Question, Verdict
 from ._context import Context
 from ._drivers import Flow, compute
-from ._routing import observe
+from ._journal import Stale
+from ._records import FREE
+from ._sharing import Reader
 
 if TYPE_CHECKING:
     import asyncio
@@ -24,14 +26,14 @@ _CALLED_FROM: ContextVar[object] = ContextVar("dot_reflex_flow", default=None)  
 _BUSY = "this run is judging an event: do not observe from its own callbacks, and use aobserve in an event loop"
 
 
-class Run:
+class Run(Reader):
     """Made by `Supervisor.start` or `Supervisor.resume`. Threads and tasks may share it."""
 
-    def __init__(self, context: Context, task: Task | None = None) -> None:
-        self._context, self._task = context, task
+    def __init__(self, context: Context, task: Task | None = None, *, joins: bool = False) -> None:
+        super().__init__(context, joins)
+        self._task = task
         self._lock = threading.Lock()
         self._queue: tuple[asyncio.AbstractEventLoop, asyncio.Lock] | None = None
-        self._answer: str | None = None
         self._holder: tuple[int, object] | None = None  # the thread and the flow that have the lock
         self._deferred: list[Flow[None]] = []
 
@@ -41,6 +43,10 @@ class Run:
     @property
     def id(self) -> str:
         return self._context.id
+
+    @property
+    def labels(self) -> Mapping[str, str]:
+        return dict(self._context.terms.setup.labels)
 
     @property
     def outcome(self) -> Outcome | None:
@@ -81,10 +87,17 @@ class Run:
 
     def poll(self) -> Verdict:
         """The verdict on `question`: a pause again, until a person has answered. With no question, a block."""
-        return self._drive(observe(self._context, None))
+        return self._drive(self._judging(None))
 
     async def apoll(self) -> Verdict:
-        return await self._adrive(observe(self._context, None))
+        return await self._adrive(self._judging(None))
+
+    def refresh(self) -> None:
+        """Take in what other processes have done with this run. Judging an event does so by itself."""
+        self._drive(self._catching_up())
+
+    async def arefresh(self) -> None:
+        await self._adrive(self._catching_up())
 
     def receipts(self) -> list[dict[str, Any]]:
         """All that is stored of this run, oldest first."""
@@ -105,7 +118,7 @@ class Run:
         """`start` does no I/O, so its task is taken in with the first thing that follows."""
         task, self._task = self._task, None
         if task:
-            self._context.guiding.undelivered = (yield from observe(self._context, task)).message
+            self._context.guiding.undelivered = (yield from self._judging(task)).message
 
     def _observing(self, given: Event | Mapping[str, Any]) -> Flow[Verdict]:
         try:
@@ -114,15 +127,22 @@ class Run:
             self._context.journal.fault("reading an event", error)
             return Verdict()
         yield from self._opening()
-        if event.type == "completion":
-            self._answer = vars(event)["text"]
-        return (yield from observe(self._context, event))
+        return (yield from self._judging(event))
 
     def _saving(self, state: bool) -> Flow[None]:
-        context = self._context
         yield from self._opening()
-        if not (yield from context.journal.flush(insist=True, state=context.dump() if state else None)):
-            raise StoreError(context.journal.waiting[-1][1]["text"])
+        while True:
+            context = self._context
+            context.journal.begin_event()
+            for pending in context.pending if state and context.questions.held else ():
+                if pending.holder == context.holder:  # a paused loop is not running it, and may go on elsewhere
+                    pending.holder = FREE
+            try:
+                if (yield from context.journal.flush(insist=True, state=context.dump() if state else None)):
+                    return
+                raise StoreError(context.journal.waiting[-1][1]["text"])
+            except Stale:  # what is stored is newer, and stands
+                yield from self._catching_up(discard=True)
 
     def _waits_on_caller(self) -> bool:
         """Whether the flow that has the lock cannot finish until the caller returns."""

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .._model._ports import Decider, Guide, Ports, Store
+from .._model._ports import Decider, Guide, Ports, Sharing, Store
 from .._model._settings import Settings
 from .._model._state import with_tuples
 from .._model._verdicts import Question
 from .._monitors import UserMonitor
 
-_OBJECTS = ("models", "decider", "context")  # these settings come from the supervisor that resumes the run
+_OBJECTS = ("models", "decider", "context", "store")  # these come from the supervisor that resumes the run
 
 
 class Parts(NamedTuple):
@@ -22,6 +22,7 @@ class Parts(NamedTuple):
     ask: Callable[[Question], Any] | None = None
     monitors: Sequence[Callable[[], UserMonitor]] = ()
     guide: Guide | None = None
+    sharing: Sharing = "never"
 
 
 class Setup(NamedTuple):
@@ -32,6 +33,8 @@ class Setup(NamedTuple):
     unable: tuple[str, ...] = ()  # the directives that the loop cannot carry out
     asks_before_rollback: bool = False
     most_send_backs: int | None = None  # in a turn, whatever the settings allow
+    labels: Mapping[str, str] = {}  # saved beside the state, where a store can search them
+    past_is_lost: bool = False  # it goes on from a conversation whose state could not be found
 
     def dump(self) -> dict[str, Any]:
         return {
@@ -40,13 +43,15 @@ class Setup(NamedTuple):
             "unable": self.unable,
             "interactive": self.asks_before_rollback,
             "most_send_backs": self.most_send_backs,
+            "past_is_lost": self.past_is_lost,
         }
 
     @classmethod
     def load(cls, saved: Mapping[str, Any]) -> "Setup":
         interactive = saved["interactive"]
         most_send_backs = saved.get("most_send_backs", 1 if interactive else None)
-        return cls(saved["parent"], saved.get("trusted"), tuple(saved["unable"]), interactive, most_send_backs)
+        setup = cls(saved["parent"], saved.get("trusted"), tuple(saved["unable"]), interactive, most_send_backs)
+        return setup._replace(past_is_lost=saved.get("past_is_lost", False))
 
 
 class Terms:

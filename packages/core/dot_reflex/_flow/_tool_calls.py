@@ -20,7 +20,7 @@ from ._context import Context
 from ._deciding import QUIET, decide
 from ._drivers import Flow, compute, perform
 from ._open_questions import Subject
-from ._records import PendingCall
+from ._records import FREE, PendingCall
 from ._scans import begin_scan, end_scan
 from ._turns import with_pointer
 
@@ -33,6 +33,8 @@ UNSUPERVISED = Verdict(
     ("unsafe_continuation",),
     "A fault in the supervisor kept this call from being judged or recorded.",
 )
+_ELSEWHERE = "This very call was already let through in another process."
+_TAKEN = Verdict("verify", "block", f"{_messages.PREFIX} {_ELSEWHERE} Check its result.", rationale=_ELSEWHERE)
 
 
 def already_judged(context: Context, event: ToolCall, digest: str) -> PendingCall | None:
@@ -47,6 +49,23 @@ def already_judged(context: Context, event: ToolCall, digest: str) -> PendingCal
             context.pending.remove(pending)
             break
     return None
+
+
+def verdict_again(context: Context, pending: PendingCall, verdict: Verdict) -> Flow[Verdict]:
+    """A call that changes the world is let through for one reader of the run, however many were handed it."""
+    if pending.holder in (None, context.holder) or not context.journal.is_shared:
+        return verdict
+    if pending.holder == FREE:
+        pending.holder = context.holder
+        if (yield from context.journal.flush(durable=True, state=context.dump())):
+            return verdict
+        pending.holder = FREE
+        return UNSUPERVISED
+    twin = PendingCall(pending.call, pending.digest)  # takes the blocked result, so that the real one still matches
+    twin.verdict, twin.refused = _TAKEN, True
+    push(context.pending, twin, _MOST_PENDING)
+    context.journal.note(f"{quoted(pending.call.label)} was refused. {_ELSEWHERE}")
+    return _TAKEN
 
 
 def read_call(context: Context, raw: ToolCall) -> tuple[Classification, Hold | None]:
@@ -128,8 +147,11 @@ def ready_to_run(context: Context, pending: PendingCall, *, approved: bool, save
 def settle_call(context: Context, pending: PendingCall, verdict: Verdict) -> Flow[Verdict]:
     call, approved = pending.call, verdict.action == "ask_human"
     runs = verdict.directive == "proceed" and context.enforcing
-    if runs and (call.dangerous or approved) and not (yield from ready_to_run(context, pending, approved=approved)):
-        verdict = UNSUPERVISED
+    must_be_stored, save = runs and (call.dangerous or approved), context.journal.is_shared
+    pending.verdict = verdict if must_be_stored and save else pending.verdict
+    pending.holder = context.holder if must_be_stored or (runs and call.reaches_out) else None
+    if must_be_stored and not (yield from ready_to_run(context, pending, approved=approved, save=save)):
+        verdict, pending.holder = UNSUPERVISED, None
         context.journal.note(f"{quoted(call.label)} was refused. {verdict.rationale}")
     pending.verdict = verdict
     if verdict.directive != "proceed":

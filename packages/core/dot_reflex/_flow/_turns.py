@@ -60,7 +60,10 @@ def _first_request(context: Context, raw: Task | Message, root: str | None) -> F
     """A live run's log opens with a task that says how the run was started. A replay learns that from it."""
     terms = context.terms
     if isinstance(raw, Task):
-        terms.setup = terms.setup._replace(parent=terms.setup.parent or raw.parent)
+        labels = {**(raw.labels or {}), **terms.setup.labels}
+        terms.setup = terms.setup._replace(parent=terms.setup.parent or raw.parent, labels=labels)
+        if context.journal.checkout:
+            context.journal.checkout.labels = labels
         if not context.live:
             terms.setup = terms.setup._replace(trusted=raw.trusted)
     if not context.live:
@@ -78,6 +81,7 @@ def _first_request(context: Context, raw: Task | Message, root: str | None) -> F
         controls=context.all_controls(),
         trusted=raw.trusted,
         instructions=instructions or None,
+        labels=terms.setup.labels or None,
         time=raw.time,
         agent=raw.agent,
         usage=raw.usage,

@@ -19,6 +19,7 @@ def run_user_checks(context: Context) -> Flow[None]:
     unchanged = turn.checked_after == work.calls and not work.unreported
     if unchanged or not (settings.checks and context.enforcing):
         return
+    yield from context.journal.lease()
     checks, workspace = context.parts.ports.checks, context.files.workspace
     folder, seconds = settings.workspace or context.ledger.root, settings.limits.check_seconds
     try:

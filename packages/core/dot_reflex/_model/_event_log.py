@@ -37,6 +37,11 @@ def _is_usage(value: Any) -> bool:
     return isinstance(value, Mapping) and all(value.get(key) is None or _is_number(value[key]) for key in keys)
 
 
+def _is_label(name: Any, value: Any) -> bool:
+    is_text = all(isinstance(text, str) and 0 < len(text) <= 200 and text.isprintable() for text in (name, value))
+    return is_text and "=" not in name
+
+
 def _one_of(*names: str) -> Rule:
     return f"one of {', '.join(names)}", lambda value: isinstance(value, str) and value in names
 
@@ -58,6 +63,12 @@ _RULES: dict[str, Rule] = {
     "exit_code": ("an integer", lambda value: _is_number(value) and value == int(value)),
     "arguments": _OBJECT,
     "annotations": _OBJECT,
+    "labels": (
+        'at most 32 names, without "=", and their values, all printable strings of 1 to 200 characters',
+        lambda labels: (
+            isinstance(labels, Mapping) and len(labels) <= 32 and all(map(_is_label, labels, labels.values()))
+        ),
+    ),
     "effect": _one_of(*EFFECTS),
     "role": _one_of("user", "agent", "harness"),
     "tool_result.status": _one_of(*STATUSES),

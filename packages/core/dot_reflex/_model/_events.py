@@ -33,6 +33,7 @@ class Task(Event):
     parent: str | None = None
     controls: Sequence[Action] | None = None
     trusted: bool | None = None
+    labels: Mapping[str, str] | None = None
     instructions: str | None = None
 
 

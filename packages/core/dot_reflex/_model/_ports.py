@@ -4,31 +4,45 @@ A method that may block is only ever called through the flow's drivers, which ke
 """
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ._events import CheckResult, ToolCall
 from ._readings import Act, Claims, Report, Request
-from ._settings import Checkpoints, Patterns
+from ._settings import Checkpoints, Patterns, Receipts
 from ._steps import Classification, Ending, Lesson, Scene, Step
 from ._verdicts import Question
 
 Record = tuple[str, dict[str, Any]]  # a receipt's kind and body
+# When others may have a run too: from its start, once it has been saved, or never, since its caller holds a lock.
+Sharing = Literal["always", "once saved", "never"]
+
+
+class Checkout(Protocol):
+    """One run in a store, as this reader last saw it. A commit or a lease is False if another has the run since."""
+
+    version: str | None  # None while nobody else can have the run
+    state: str | None
+    labels: Mapping[str, str]
+
+    def reread(self, *, wait: bool = False) -> "Checkout":
+        """A new one, with the latest state. With `wait`, once nobody has a lease."""
+
+    def commit(self, records: Sequence[Record], state: str | None, durable: bool) -> bool:
+        """Store both, all or nothing. A `durable` commit survives a power cut."""
+
+    async def acommit(self, records: Sequence[Record], state: str | None, durable: bool) -> bool: ...
+
+    def lease(self) -> Callable[[], bool]:
+        """The call that keeps all others from the run until the next commit, or `release`, which never blocks."""
+
+    def release(self) -> None: ...
 
 
 class Store(Protocol):
     """Receipts, saved runs and open questions. It is given only what is already redacted."""
 
-    def append(
-        self,
-        run: str,
-        records: Sequence[tuple[str, Mapping[str, Any]]],
-        *,
-        durable: bool = False,
-        state: str | None = None,
-    ) -> None:
-        """Store the records and the state, all or nothing. A `durable` write survives a power cut."""
-
-    def load_state(self, run: str) -> str | None: ...
+    def checkout(self, run: str, labels: Mapping[str, str], sharing: Sharing, settings: Receipts | None) -> Checkout:
+        """It does no I/O."""
 
     def receipts(self, run: str) -> list[dict[str, Any]]: ...
 
@@ -207,5 +221,6 @@ class Ports(NamedTuple):
     redactor: Callable[[Sequence[str], str], Redactor]  # given the user's patterns and the run's salt
     telemetry: Callable[[str], Telemetry | None]  # given the run
     ask_at_terminal: Callable[[Question, float], bool]  # given the seconds to wait
+    trajectory: Callable[..., dict[str, Any]]  # what a decider is shown
     drive: Callable[[Any], Any]  # carries out a flow, and gives its result
     adrive: Callable[[Any], Awaitable[Any]]

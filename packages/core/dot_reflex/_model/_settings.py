@@ -65,6 +65,7 @@ class Settings(NamedTuple):
     redact: tuple[str, ...] = ()  # regular expressions
     halt_message: str = "This task was stopped before it was finished."
     trusted: bool = False  # every user turn may permit what the command gate would hold
+    store: Any = None  # an address or a `Store`; None is the file in the state folder
     limits: Limits = Limits()
     receipts: Receipts = Receipts()
     checkpoints: Checkpoints = Checkpoints()

@@ -16,7 +16,6 @@ from .._model._verdicts import Verdict
 from .._stores._database import close_all
 from .._stores._sqlite import SqliteStore
 from .._supervisor import Supervisor, supervisor_with
-from .._wiring import open_store
 from ..adapters._hook_protocol.model import Hook, program_named
 from ._complaining import complain
 from ._snooze import snoozed_until
@@ -81,13 +80,13 @@ def unsaved_run(hook: Hook) -> RunControl:
     """A run with the project's settings and no past, for when the real one is out of reach."""
     from ._settings import find_settings
 
-    return RunControl(_supervisor(find_settings(_root(hook)).settings, open_store()).start(cwd=_root(hook)))
+    return RunControl(_supervisor(find_settings(_root(hook)).settings, SqliteStore()).start(cwd=_root(hook)))
 
 
 class Session:
     def __init__(self, hook: Hook, launch: Launch) -> None:
         self.launch, self.notes = launch, Notes()
-        self.store = open_store(wait=min(_STORE_SECONDS, launch.seconds / 8))
+        self.store = SqliteStore(wait=min(_STORE_SECONDS, launch.seconds / 8))
         self.for_user: list[str] = []
         self._store_failed = False  # with the last event, so that waiting for it again is useless
         name = run_id(launch.program, hook.session)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ._flows import blocking, either, off_loop, resolved, setting
     from ._framework import StandIn, check_type, find, mixed, needs_extra, probe, unmixed, warn
     from ._model_call import ModelCall
+    from ._naming import conversation
     from ._remembering import Links, Recent, checked
     from ._translating import approval_in, as_exit_code, call_event, field, read_back, result_event, text_of
 
@@ -31,6 +32,7 @@ __all__ = [
     "call_event",
     "check_type",
     "checked",
+    "conversation",
     "either",
     "field",
     "find",
@@ -58,6 +60,7 @@ _HOMES = {
     "._flows": "blocking either off_loop resolved setting",
     "._framework": "StandIn check_type find mixed needs_extra probe unmixed warn",
     "._model_call": "ModelCall",
+    "._naming": "conversation",
     "._remembering": "Links Recent checked",
     "._translating": "approval_in as_exit_code call_event field read_back result_event text_of",
 }

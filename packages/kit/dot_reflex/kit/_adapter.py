@@ -9,9 +9,12 @@ from typing import Any, Self
 from weakref import WeakSet, WeakValueDictionary
 
 from .. import InputError, ReflexError, Run, Supervisor
+from .._flow._control import RunControl
+from .._host._arguments import id_for
 from ._conversation import CALLER, Conversation
 from ._flows import either, off_loop
 from ._framework import check_type
+from ._naming import NAMED
 from ._remembering import Recent, checked
 
 _KEPT = 256  # runs held in memory after their last use
@@ -46,28 +49,40 @@ class Adapter:
     def __deepcopy__(self, memo: object) -> Self:
         return self  # frameworks copy agents, and the copies' runs are still this agent's
 
-    def start(self, *, unable: Collection[str] = (), **options: Any) -> Conversation:
-        """A new run, with the options of `Supervisor.start`. Inside a supervised tool it is a child of that run."""
-        options["parent"] = options.get("parent") or CALLER.get()
-        return self._hold(Conversation(self.supervisor.start(unable=sorted({*self._unable, *unable}), **options)))
+    def start(self, *, key: str | None = None, unable: Collection[str] = (), **options: Any) -> Conversation:
+        """A run, with the options of `Supervisor.start`. Inside a supervised tool it is a child of that run.
 
-    async def open(self, saved: str | Mapping[str, Any] | None, **options: Any) -> Conversation:
-        """The run that an id or a snapshot names, or else a new one. Cheap while the run is open."""
-        if not saved:
+        `key` is the framework's name and its session or thread id. With a shared store, it finds the run again.
+        """
+        options["parent"] = options.get("parent") or CALLER.get()
+        options["labels"] = {**NAMED.get().labels, **options.get("labels", {})}
+        key = None if "id" in options else self._key(key, options["parent"])
+        run = self.supervisor.start(key=key, unable=sorted({*self._unable, *unable}), **options)
+        return self._hold(Conversation(run))
+
+    async def open(
+        self, saved: str | Mapping[str, Any] | None, *, key: str | None = None, **options: Any
+    ) -> Conversation:
+        """The run that an id or a snapshot names, or else a key, or else a new one. Cheap while the run is open."""
+        if saved:
+            run_id = saved if isinstance(saved, str) else str(checked(saved, ["run"])["run"])
+        elif known_as := self._key(key, options.get("parent") or CALLER.get()):
+            run_id = id_for(known_as)
+        else:
             return self.start(**options)
-        run_id = saved if isinstance(saved, str) else str(checked(saved, ["run"])["run"])
         if conversation := self._open.get(run_id) or self._closing.get(run_id):
             return self._hold(conversation)
         earlier = self._known.get(run_id)
-        try:  # the store comes before memory, since another process may have taken the turns between
-            run = await either(self.supervisor.resume, self.supervisor.aresume, run_id)
+        try:
+            run = await self._latest(run_id, earlier)
         except ReflexError as error:
-            if earlier:
+            if earlier and not isinstance(error, InputError):
                 return self._hold(earlier)
-            _log.warning("run %s could not be loaded (%s), so a new run supervises the rest", run_id, error)
-            return self.start(**options)
+            return self._in_place_of(run_id, error, options) if saved else self.start(key=key, **options)
+        if any(run.labels.get(name, value) != value for name, value in NAMED.get().labels.items()):
+            raise InputError(f"run {run_id!r} has other labels than this conversation: is its key in use twice?")
         remembered = earlier.snapshot() if earlier else None
-        conversation = Conversation(run, remembered if isinstance(saved, str) else saved)
+        conversation = Conversation(run, saved if isinstance(saved, Mapping) else remembered)
         conversation.own_model = earlier.own_model if earlier else None
         return self._hold(conversation)
 
@@ -89,6 +104,27 @@ class Adapter:
         """For `run_of`, where the native result holds only the id."""
         conversation = self._known.get(run_id)
         return conversation.run if conversation else self.supervisor.resume(run_id)
+
+    def _key(self, frameworks: str | None, parent: str | None) -> str | None:
+        """The default store outlives scripts that all call their thread "1", so there only the user's key counts."""
+        if parent:
+            return None
+        return NAMED.get().key or (frameworks if self.settings.store is not None else None)
+
+    async def _latest(self, run_id: str, earlier: Conversation | None) -> Run:
+        """The store is always asked, since another process may have taken the turns between."""
+        if earlier:
+            await either(earlier.run.refresh, earlier.run.arefresh)
+        run: Run = earlier.run if earlier else await either(self.supervisor.resume, self.supervisor.aresume, run_id)
+        return run
+
+    def _in_place_of(self, run_id: str, error: ReflexError, options: Mapping[str, Any]) -> Conversation:
+        """If a shared store is only down, the stand-in has the same id, and finds the state when it is back."""
+        _log.warning("run %s could not be loaded (%s), so a new run supervises the rest", run_id, error)
+        same_id = {"id": run_id} if self.settings.store is not None and not isinstance(error, InputError) else {}
+        conversation = self.start(**options, **same_id)
+        RunControl(conversation.run).note_lost_past()
+        return conversation
 
     def _store(self, run: Run, ends: bool) -> None:
         try:

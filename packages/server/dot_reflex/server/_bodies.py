@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, TypeAdapter
+from starlette.datastructures import QueryParams
 
+from .._host._arguments import check_key, check_labels, labels_in
 from .._model._contracts import Decision, Trajectory
 from .._model._errors import InputError
 from .._model._event_log import EVENT_TYPES, UnknownEventError, parse_event
@@ -12,6 +14,14 @@ from .._model._events import Event
 from .._model._verdicts import Outcome, Question, Verdict
 
 MOST_EVENTS = 1000
+_USUAL_RUNS, _MOST_RUNS = 100, 1000
+_TEXT = {"type": "string", "minLength": 1}
+RUN_FILTERS = {
+    "parameters": [
+        {"name": "label", "in": "query", "description": "NAME=VALUE", "schema": {"type": "array", "items": _TEXT}},
+        {"name": "limit", "in": "query", "schema": {"type": "integer", "minimum": 1, "maximum": _MOST_RUNS}},
+    ]
+}
 _REFERENCE = "#/components/schemas/{model}"
 
 
@@ -36,6 +46,7 @@ class RunStatus(BaseModel):
     outcome: Outcome | None
     question: Question | None
     holds_answer: bool
+    labels: dict[str, str]
 
 
 class Verdicts(RunStatus):
@@ -43,13 +54,42 @@ class Verdicts(RunStatus):
     warnings: list[str]
 
 
-def who_to_ask(body: object) -> str:
-    if body is None or body == {}:
-        return "nobody"
-    if body not in ({"ask": "nobody"}, {"ask": "pause"}):
-        raise InputError('a new run takes only "ask", which is "nobody" or "pause"')
-    assert isinstance(body, dict)
-    return str(body["ask"])
+class RunSummary(BaseModel):
+    id: str
+    started: float
+    last: float
+    task: str | None
+    outcome: str | None
+    receipts: int
+    events: int
+    decisions: int
+    interventions: int
+    labels: dict[str, str]
+
+
+class Runs(BaseModel):
+    runs: list[RunSummary]
+
+
+def new_run(body: object) -> tuple[str, str | None, dict[str, str]]:
+    """Who to ask, the key and the labels."""
+    given = {} if body is None else body
+    if not isinstance(given, dict) or given.keys() - {"ask", "key", "labels"} or None in given.values():
+        raise InputError('a new run takes only "ask", "key" and "labels"')
+    if given.get("ask", "nobody") not in ("nobody", "pause"):
+        raise InputError('a new run\'s "ask" is "nobody" or "pause"')
+    check_key(given.get("key"))
+    check_labels(given.get("labels"))
+    return given.get("ask", "nobody"), given.get("key"), given.get("labels", {})
+
+
+def run_filters(query: QueryParams) -> tuple[dict[str, str], int]:
+    limit = query.get("limit", str(_USUAL_RUNS))
+    if query.keys() - {"label", "limit"}:  # a misspelt filter must not list every tenant's runs
+        raise InputError('runs are listed by "label" and "limit" only')
+    if not (limit.isascii() and limit.isdigit() and len(limit) < 9 and 0 < int(limit) <= _MOST_RUNS):
+        raise InputError(f"limit must be a whole number from 1 to {_MOST_RUNS}")
+    return labels_in(query.getlist("label")), int(limit)
 
 
 def events_in(body: object, warnings: list[str]) -> list[Event | None]:
@@ -80,10 +120,15 @@ def request_schemas() -> dict[str, Any]:
     event = {"oneOf": [_event_schema(kind) for kind in EVENT_TYPES.values()]}
     events = {"type": "array", "items": event, "maxItems": MOST_EVENTS}
     ask = {"enum": ["nobody", "pause"], "default": "nobody"}
+    labels = {"type": "object", "additionalProperties": _TEXT}
     items: dict[str, Any] = trajectory.pop("$defs")
     return items | {
         "Trajectory": trajectory,
-        "NewRun": {"type": "object", "properties": {"ask": ask}, "additionalProperties": False},
+        "NewRun": {
+            "type": "object",
+            "properties": {"ask": ask, "key": _TEXT, "labels": labels},
+            "additionalProperties": False,
+        },
         "Events": {"type": "object", "properties": {"events": events}, "required": ["events"]},
     }
 

@@ -6,16 +6,19 @@ import re
 import secrets
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import Any
 from weakref import WeakValueDictionary
 
 from .._flow._control import RunControl
 from .._flow._run import Run
+from .._host._arguments import id_for
+from .._host._settings import load_settings
 from .._model._errors import InputError, StoreError
 from .._model._events import Event, Message, Task, ToolCall
 from .._model._verdicts import Verdict
+from .._stores._runs import RunEntry
 from .._supervisor import Supervisor
 from .._wiring import open_store
 
@@ -23,6 +26,7 @@ MOST_RUNS = 2000
 # Runs of hooks and frameworks share the store, and their saved settings may hold checks. Only an id that a service
 # made up is ever loaded, and a caller cannot choose one.
 _SERVED_ID = re.compile(r"served-[0-9a-f]{32}")
+_NO_SUCH_RUN = "there is no such run; start one with POST /v1/runs"
 
 
 class UnknownRunError(InputError):
@@ -32,8 +36,12 @@ class UnknownRunError(InputError):
 class LiveRuns:
     def __init__(self, decider: Any, keys: Mapping[str, Any], *, authenticated: bool) -> None:
         self._authenticated = authenticated  # every request that gets this far has shown the token
+        settings = load_settings(False, keys)
+        self.store = open_store(settings.store, settings.receipts)
+        self._is_one_of_many = settings.store is not None
         self._supervisors = {
-            ask: Supervisor(settings=False, decider=decider, ask=ask, **keys) for ask in ("nobody", "pause")
+            ask: Supervisor(settings=False, decider=decider, ask=ask, **{**keys, "store": self.store})
+            for ask in ("nobody", "pause")
         }
         self._runs: OrderedDict[str, Run] = OrderedDict()  # the least recently used first
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -41,27 +49,47 @@ class LiveRuns:
     def count(self) -> int:
         return len(self._runs)
 
-    def check_writable(self) -> None:
-        open_store().check_writable()
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            if isinstance(self.store, AbstractAsyncContextManager):
+                await stack.enter_async_context(self.store)
+            yield
+            await self._put_all_away()
 
-    async def start(self, ask: str) -> Run:
-        await self._make_room()
-        run = self._supervisors[ask].start(id=f"served-{secrets.token_hex(16)}")
-        RunControl(run).save_with_every_event()
-        await asyncio.to_thread(run.save)  # an id is given out only once it would survive a crash
-        self._runs[run.id] = run
+    async def start(self, ask: str, key: str | None, labels: Mapping[str, str]) -> Run:
+        """With a `key` that was given before, on any server, this is the same run."""
+        name = f"served-{id_for(f'served {key}')[-32:] if key else secrets.token_hex(16)}"
+        async with self._lock(name):
+            run = self._supervisors[ask].start(id=name, labels=labels)
+            await asyncio.to_thread(run.save)  # an id is given out only once it would survive a crash
+            if name not in self._runs:
+                await self._make_room()
+                self._runs[name] = run
         return run
 
     @asynccontextmanager
-    async def using(self, name: str) -> AsyncIterator[Run]:
+    async def using(self, name: str, *, only_reading: bool = False) -> AsyncIterator[Run]:
         """One request has a run at a time, so that its events stay in order."""
         async with self._lock(name):
             if name not in self._runs:
                 run = await self._resume(name)
                 await self._make_room()
                 self._runs[name] = run
+            elif only_reading or self._is_one_of_many:
+                await self._refresh(name, insist=only_reading)
             self._runs.move_to_end(name)
+            # Among many servers, two workers may hold one conversation. Alone, a call that comes again is a retry.
+            RunControl(self._runs[name]).act_as(secrets.token_hex(8) if self._is_one_of_many else "the service")
             yield self._runs[name]
+
+    async def find(self, labels: Mapping[str, str], limit: int) -> list[RunEntry]:
+        def served(most: int | None) -> list[RunEntry]:
+            found = self.store.runs(labels, most)
+            ours = [entry for entry in found if _SERVED_ID.fullmatch(entry.id)]
+            return served(None) if len(ours) < len(found) == most else ours[:limit]
+
+        return await asyncio.to_thread(served, limit)
 
     async def observe(self, run: Run, event: Event) -> Verdict:
         if isinstance(event, ToolCall) and event.existing is None:
@@ -70,7 +98,7 @@ class LiveRuns:
             event = replace(event, trusted=None)  # or any program on this machine could permit a held call
         return await run.aobserve(event)
 
-    async def close(self) -> None:
+    async def _put_all_away(self) -> None:
         for name in list(self._runs):
             try:
                 await self._put_away(name)
@@ -81,13 +109,24 @@ class LiveRuns:
     def _lock(self, name: str) -> asyncio.Lock:
         return self._locks.setdefault(name, asyncio.Lock())
 
+    async def _refresh(self, name: str, *, insist: bool) -> None:
+        """Judging would find a newer state by itself, but only after asking the decider in vain."""
+        try:
+            await self._runs[name].arefresh()
+        except InputError:  # it was erased
+            del self._runs[name]
+            raise UnknownRunError(_NO_SUCH_RUN) from None
+        except StoreError:
+            if insist and self._is_one_of_many:
+                raise
+
     async def _resume(self, name: str) -> Run:
         try:
             if _SERVED_ID.fullmatch(name):
                 return await self._supervisors["nobody"].aresume(name)
         except InputError:
             pass
-        raise UnknownRunError("there is no such run; start one with POST /v1/runs")
+        raise UnknownRunError(_NO_SUCH_RUN)
 
     async def _make_room(self) -> None:
         while len(self._runs) >= MOST_RUNS:
@@ -98,5 +137,6 @@ class LiveRuns:
 
     async def _put_away(self, name: str) -> None:
         async with self._lock(name):
-            await asyncio.to_thread(self._runs[name].close)
+            if not RunControl(self._runs[name]).is_recorded:  # or it was saved with its last event
+                await asyncio.to_thread(self._runs[name].close)
             del self._runs[name]

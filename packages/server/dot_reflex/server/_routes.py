@@ -10,6 +10,7 @@ from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from .. import __version__
+from .._flow._control import RunControl
 from .._flow._run import Run
 from .._model._contracts import Decision, check_trajectory
 from .._model._errors import InputError, ReflexError
@@ -29,7 +30,7 @@ from ._served_decider import ServedDecider
 _log = logging.getLogger("dot_reflex")
 _PROBLEMS = {
     401: "No valid bearer token",
-    403: "A browser, or a host name that is not loopback, on a server without a token",
+    403: "A browser, or a host name that is not loopback, on a server without a token, or a route that needs one",
     404: "No such run",
     408: "The body did not arrive",
     422: "Invalid or oversized input",
@@ -47,8 +48,8 @@ def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
 def build(served: ServedDecider, runs: LiveRuns, policy: Policy) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        await runs.close()
+        async with runs.serving():
+            yield
 
     async def refuse(_: Request, error: Exception) -> Response:
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
@@ -59,7 +60,7 @@ def build(served: ServedDecider, runs: LiveRuns, policy: Policy) -> FastAPI:
     app.router.redirect_slashes = False
     app.add_middleware(Guard, policy=policy, metrics=served.metrics)
     app.add_exception_handler(ReflexError, refuse)
-    health = StoreHealth(runs.check_writable)
+    health = StoreHealth(runs.store.check_writable)
     for router in (_decision_routes(served, health, policy), _run_routes(served, runs, policy)):
         app.include_router(router, responses=_problems(401, 403))
     served.metrics.live_runs.set_function(runs.count)
@@ -132,8 +133,16 @@ def _run_routes(served: ServedDecider, runs: LiveRuns, policy: Policy) -> APIRou
         openapi_extra=takes("NewRun", required=False),
     )
     async def start_run(request: Request) -> Response:
-        ask = await read_body(request, policy.body_bytes, _bodies.who_to_ask)
-        return json_response(_status(await runs.start(ask)), 201)
+        new = await read_body(request, policy.body_bytes, _bodies.new_run)
+        return json_response(_status(await runs.start(*new)), 201)
+
+    @router.get("", response_model=_bodies.Runs, openapi_extra=_bodies.RUN_FILTERS)
+    async def list_runs(request: Request) -> Response:
+        """The served runs that have every `label`, the last written first."""
+        if policy.token is None:  # whoever knows a run's id can approve its questions
+            raise HTTPException(403, "listing runs needs a server with a token")
+        found = await runs.find(*_bodies.run_filters(request.query_params))
+        return json_response({"runs": [entry._asdict() for entry in found]})
 
     @router.post(
         "/{run}/events", response_model=_bodies.Verdicts, responses=_problems(404, 408), openapi_extra=takes("Events")
@@ -146,12 +155,14 @@ def _run_routes(served: ServedDecider, runs: LiveRuns, policy: Policy) -> APIRou
             verdicts = [await _verdict(runs, live, index, event, warnings) for index, event in enumerate(events)]
             for verdict in verdicts:
                 served.metrics.verdicts.labels(verdict.directive).inc()
+            if not RunControl(live).is_recorded:
+                warnings.append("the store is failing: these events are not recorded yet")
             bodies = [vars(verdict) | {"question": _fields(verdict.question)} for verdict in verdicts]
             return json_response({"verdicts": bodies, "warnings": warnings, **_status(live)})
 
     @router.get("/{run}", response_model=_bodies.RunStatus, responses=_problems(404))
     async def read_run(run: str) -> Response:
-        async with runs.using(run) as live:
+        async with runs.using(run, only_reading=True) as live:
             return json_response(_status(live))
 
     return router
@@ -167,7 +178,13 @@ async def _verdict(runs: LiveRuns, run: Run, index: int, event: Event | None, wa
 
 def _status(run: Run) -> dict[str, Any]:
     outcome, question = _fields(run.outcome), _fields(run.question)
-    return {"run": run.id, "outcome": outcome, "question": question, "holds_answer": run.holds_answer}
+    return {
+        "run": run.id,
+        "outcome": outcome,
+        "question": question,
+        "holds_answer": run.holds_answer,
+        "labels": run.labels,
+    }
 
 
 def _fields(value: object) -> dict[str, Any] | None:

@@ -16,7 +16,7 @@ BODY_MEGABYTES = 4.0
 # Only keys that are listed reach a served run, so that no later setting can hand a request the server's shell or files.
 _SERVED_KEYS = (
     *("mode", "effects", "allow", "deny", "approve", "cannot_tell", "models", "signals"),
-    *("decision_points", "fallback", "redact", "halt_message", "trusted", "limits", "receipts"),
+    *("decision_points", "fallback", "redact", "halt_message", "trusted", "limits", "receipts", "store"),
 )
 
 
@@ -28,11 +28,13 @@ def create_app(
     concurrency: int | None = None,
     queue: int = QUEUE,
     body_megabytes: float = BODY_MEGABYTES,
+    store: Any = None,
 ) -> "FastAPI":
     """The ASGI application of `dot-reflex serve`. Without a token it answers only programs on this machine.
 
     `decider` defaults to the one in the `settings` file, and then to the rules. `concurrency` is how many decisions
     it is asked for at once: by default 64 if it has `apredict`, and otherwise 1, since it may not be thread-safe.
+    `store` is a URL or a `Store`. With one, any number of these applications can serve the same runs.
     """
     from .._host._settings._files import read_file
     from .._model._settings import Limits
@@ -57,6 +59,7 @@ def create_app(
     if ignored := [key for key in values if key not in _SERVED_KEYS]:
         logging.getLogger("dot_reflex").warning("%s: served runs ignore %s", settings, ", ".join(ignored))
     keys = {key: value for key, value in values.items() if key in _SERVED_KEYS}
+    keys |= {} if store is None else {"store": store}
     if decider is None:
         decider = from_settings(table) if table else Rules()
     slowest = decider.model if isinstance(decider, Cascade) else decider

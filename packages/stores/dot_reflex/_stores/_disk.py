@@ -27,7 +27,7 @@ def network_file_system(path: str) -> str | None:
 
 
 def _reserve_of(path: str) -> str:
-    return os.path.join(os.path.dirname(path), "reserve")
+    return f"{path}-reserve"
 
 
 def _size(path: str) -> int:

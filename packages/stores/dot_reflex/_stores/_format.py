@@ -38,8 +38,20 @@ _VERSION_1 = (
     BEGIN SELECT RAISE(ABORT, 'receipts are append-only'); END""",
 )
 
+_VERSION_2 = (
+    "ALTER TABLE runs ADD COLUMN stamp TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE runs ADD COLUMN version TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE runs ADD COLUMN holder TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE runs ADD COLUMN leased_until REAL NOT NULL DEFAULT 0",
+    "ALTER TABLE runs ADD COLUMN labels TEXT NOT NULL DEFAULT ''",
+    "UPDATE runs SET version = 'first' WHERE id IN (SELECT run FROM states)",
+    "ALTER TABLE questions ADD COLUMN answered REAL",
+    "ALTER TABLE questions ADD COLUMN answered_by TEXT",
+    "ALTER TABLE questions ADD COLUMN reason TEXT",
+)
+
 # Item N takes a database from version N to N + 1. A released item never changes: add the next one.
-MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1]
+MIGRATIONS: list[tuple[str, ...]] = [_VERSION_1, _VERSION_2]
 
 
 def check_version(connection: sqlite3.Connection, path: str) -> int:

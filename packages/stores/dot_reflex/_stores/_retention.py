@@ -4,24 +4,25 @@ import sqlite3
 import time
 from typing import NamedTuple
 
+from ._rows import Tombstone
+
 MAX_TOMBSTONES = 1000
 _SWEEP_SECONDS = 3600
 _LIVE_SECONDS = 600
-_DAY = 86400
-
-
-class Tombstone(NamedTuple):
-    run: str
-    pruned: float
-    reason: str  # "age", "size" or "request"
-    receipts: int
-    head: str
+DAY = 86400
 
 
 class Bounds(NamedTuple):
     days: float | None  # None holds each run to the setting that it was written under
     bytes: float
     spare: str | None = None
+
+
+def reason_to_drop(idle: float, days: float, outcome: str | None, crowded: bool) -> str | None:
+    """For a run with no open question that was last written `idle` seconds ago."""
+    if idle >= days * DAY:
+        return "age"
+    return "size" if crowded and (outcome not in (None, "paused") or idle > _LIVE_SECONDS) else None
 
 
 def used_bytes(connection: sqlite3.Connection) -> int:
@@ -48,12 +49,12 @@ def sweep(connection: sqlite3.Connection, bounds: Bounds, seconds: float) -> tup
     crowded = used_bytes(connection) > bounds.bytes
     dropped = []
     for run, idle, days, outcome in candidates:
-        if idle >= (days if bounds.days is None else bounds.days) * _DAY:
-            dropped.append(drop(connection, run, "age"))
-        elif crowded and (outcome not in (None, "paused") or idle > _LIVE_SECONDS):
-            dropped.append(drop(connection, run, "size"))
-        else:
+        reason = reason_to_drop(idle, days if bounds.days is None else bounds.days, outcome, crowded)
+        if reason is None:
             continue
+        count, head = connection.execute("SELECT count, head FROM runs WHERE id = ?", (run,)).fetchone()
+        dropped.append(Tombstone(run, now, reason, count, head))
+        drop(connection, dropped[-1])
         crowded = crowded and used_bytes(connection) > bounds.bytes * 0.9
         if time.monotonic() > deadline:
             return dropped, False
@@ -61,17 +62,14 @@ def sweep(connection: sqlite3.Connection, bounds: Bounds, seconds: float) -> tup
     return dropped, True
 
 
-def drop(connection: sqlite3.Connection, run: str, reason: str) -> Tombstone:
-    count, head = connection.execute("SELECT count, head FROM runs WHERE id = ?", (run,)).fetchone()
-    tombstone = Tombstone(run, time.time(), reason, count, head)
-    if count:
+def is_worth_keeping(tombstone: Tombstone) -> bool:
+    return bool(tombstone.receipts) or tombstone.reason == "erased"
+
+
+def drop(connection: sqlite3.Connection, tombstone: Tombstone) -> None:
+    if is_worth_keeping(tombstone):
         newest = connection.execute("INSERT INTO tombstones VALUES (?,?,?,?,?)", tombstone).lastrowid or 0
         connection.execute("DELETE FROM tombstones WHERE rowid <= ?", (newest - MAX_TOMBSTONES,))
-    connection.execute("DELETE FROM runs WHERE id = ?", (run,))
+    connection.execute("DELETE FROM runs WHERE id = ?", (tombstone.run,))
     for table in ("receipts", "states", "questions"):
-        connection.execute(f"DELETE FROM {table} WHERE run = ?", (run,))
-    return tombstone
-
-
-def tombstones(connection: sqlite3.Connection) -> list[Tombstone]:
-    return [Tombstone(*row) for row in connection.execute("SELECT * FROM tombstones ORDER BY rowid DESC")]
+        connection.execute(f"DELETE FROM {table} WHERE run = ?", (tombstone.run,))

@@ -1,15 +1,14 @@
 """Appending to a run, and the entry that sums the run up."""
 
-import sqlite3
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._model._text import one_line
 from .._model._vocabulary import LETS_PASS
-from ._chain import NO_PREVIOUS, RECEIPT_VERSION, link
+from ._chain import RECEIPT_VERSION, encode, link
+from ._rows import ReceiptRow, RunRow
 
-Encoded = tuple[str, Mapping[str, Any], str]  # kind, body, and the body as JSON
+Records = Sequence[tuple[str, Mapping[str, Any]]]  # each a kind and a body
 
 
 class RunEntry(NamedTuple):
@@ -22,30 +21,24 @@ class RunEntry(NamedTuple):
     events: int
     decisions: int
     interventions: int  # decisions whose action was neither `continue` nor `stop_successfully`
+    labels: dict[str, str]
 
 
-def entries(connection: sqlite3.Connection) -> list[RunEntry]:
-    query = """SELECT id, started, last, task, outcome, count, events, decisions, interventions
-        FROM runs WHERE count > 0 ORDER BY last DESC, id"""
-    return [RunEntry(*row) for row in connection.execute(query)]
+def entry_of(row: RunRow) -> RunEntry:
+    counts = row.receipts, row.events, row.decisions, row.interventions
+    return RunEntry(row.id, row.started, row.last, row.task, row.outcome, *counts, dict(row.labels))
 
 
-def extend(connection: sqlite3.Connection, run: str, records: Sequence[Encoded], days: float) -> tuple[int, int]:
-    """Add the records to the run's chain. Returns how many bytes the run held before and holds now."""
-    now = time.time()
-    query = "SELECT count, head, bytes, events, decisions, interventions, task, outcome FROM runs WHERE id = ?"
-    row = connection.execute(query, (run,)).fetchone()
-    if row is None:
-        row = (0, NO_PREVIOUS, 0, 0, 0, 0, None, None)
-        connection.execute("INSERT INTO runs VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", (run, now, now, days, *row))
-    count, head, before, events, decisions, interventions, task, outcome = row
-    size = before + 1  # a run that holds only state is not empty either
-    stamp = round(now, 3)  # few enough digits to survive a dump and a restore
-    for kind, body, text in records:
-        head = link(RECEIPT_VERSION, run, count, stamp, kind, text, head)
-        receipt = (run, count, RECEIPT_VERSION, stamp, kind, head, text)
-        connection.execute("INSERT INTO receipts VALUES (?,?,?,?,?,?,?)", receipt)
-        count += 1
+def extended(row: RunRow, records: Records, now: float) -> tuple[dict[str, Any], list[ReceiptRow]]:
+    """The fields of the run's row that these records change, and the records as links of its chain."""
+    head, events, decisions, interventions = row.head, row.events, row.decisions, row.interventions
+    task, outcome, size = row.task, row.outcome, row.bytes + 1  # a run that holds only state is not empty either
+    time = round(now, 3)  # few enough digits to survive a dump and a restore
+    receipts = []
+    for seq, (kind, body) in enumerate(records, row.receipts):
+        text = encode(body)
+        head = link(RECEIPT_VERSION, row.id, seq, time, kind, text, head)
+        receipts.append(ReceiptRow(seq, RECEIPT_VERSION, time, kind, head, text))
         size += len(text) + 200
         if kind == "event":
             events += 1
@@ -55,17 +48,13 @@ def extend(connection: sqlite3.Connection, run: str, records: Sequence[Encoded],
                 outcome = None
         elif kind == "decision":
             decisions += 1
-            if is_intervention(body):
-                interventions += 1
+            interventions += is_intervention(body)
             outcome = _label(body.get("outcome")) or outcome
         elif kind == "outcome":
             outcome = _label(body.get("status"))
-    connection.execute(
-        """UPDATE runs SET last = ?, days = ?, count = ?, head = ?, bytes = ?, events = ?, decisions = ?,
-        interventions = ?, task = ?, outcome = ? WHERE id = ?""",
-        (now, days, count, head, size, events, decisions, interventions, task, outcome, run),
-    )
-    return before, size
+    changes = {"last": now, "receipts": row.receipts + len(receipts), "head": head, "bytes": size, "events": events}
+    changes |= {"decisions": decisions, "interventions": interventions, "task": task, "outcome": outcome}
+    return changes, receipts
 
 
 def is_intervention(decision: Mapping[str, Any]) -> bool:

@@ -1,91 +1,125 @@
-"""Receipts, saved state and open questions, in one SQLite file in the state folder."""
+"""The default store: one SQLite file in the state folder."""
 
 import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
 from .._host._folders import state_folder
 from .._model._errors import StoreError
 from .._model._settings import Receipts
-from .._model._verdicts import Question
-from . import _chain, _full_disk, _retention, _runs
-from ._database import transact
+from . import _full_disk, _retention
+from ._database import DiskFullError, transact
 from ._disk import keep_reserve
-from ._metadata import metadata
-from ._retention import Bounds, Tombstone
-from ._runs import RunEntry
+from ._retention import Bounds
+from ._rows import QuestionRow, ReceiptRow, RunRow, Tombstone, Write, has_labels, storable
+from ._store import MEGABYTE, Store
 
 _T = TypeVar("_T")
-_DEFAULTS = Receipts()
 _HURRIED_SECONDS = 1.0
-_MEGABYTE = 2**20
 _RESERVE_STRIDE = 2**16
 _SWEEP_SECONDS = 0.1  # the longest that pruning holds the write lock, give or take one run
 
+_RUN_COLUMNS = ["count" if name == "receipts" else name for name in RunRow._fields]
+_ADD_RUN = f"INSERT OR IGNORE INTO runs VALUES ({','.join('?' * len(_RUN_COLUMNS))})"
+# Release 0.1.0 may still have the file open. It writes no stamp, so the count is compared too.
+_REPLACE_RUN = f"UPDATE runs SET {'=?,'.join(_RUN_COLUMNS[1:])}=? WHERE id=? AND stamp=? AND count=?"
+_ADD_QUESTION = f"INSERT OR IGNORE INTO questions VALUES ({','.join('?' * len(QuestionRow._fields))})"
+_REPLACE_QUESTION = f"UPDATE questions SET {'=?,'.join(QuestionRow._fields)}=? WHERE id=? AND approved IS ? AND used=?"
 
-def _key(name: str) -> str:
-    """An id in a form that SQLite takes: it refuses lone surrogates."""
-    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
 
-
-class SqliteStore:
+class SqliteStore(Store):
     """Safe to share between threads, processes and forks. Making one does no I/O, and reading creates nothing."""
 
-    def __init__(self, settings: Receipts = _DEFAULTS, *, folder: str | None = None, wait: float = 5) -> None:
+    def __init__(
+        self, settings: Receipts = Store.settings, *, folder: str | None = None, path: str = "", wait: float = 5
+    ) -> None:
         self.settings = settings
-        self.path = os.path.join(os.path.abspath(folder or state_folder()), "receipts", "receipts.sqlite3")
+        self.path = os.path.abspath(path or os.path.join(folder or state_folder(), "receipts", "receipts.sqlite3"))
         self.wait = wait
         self._failed_at = -_HURRIED_SECONDS
 
-    def append(
-        self,
-        run: str,
-        records: Sequence[tuple[str, Mapping[str, Any]]],
-        *,
-        durable: bool = False,
-        state: str | None = None,
-    ) -> None:
-        """Store redacted (kind, body) records, and the state that goes with them, all or nothing.
+    def __str__(self) -> str:
+        return self.path
 
-        Every commit survives the death of the process. A `durable` one survives a power cut too.
-        """
-        run = _key(run)
-        if self.settings.keep != "full":
-            records = [(kind, metadata(kind, body)) for kind, body in records if self.settings.keep == "metadata"]
-        if not records and state is None:
-            return
-        encoded = [(kind, body, _chain.encode(body)) for kind, body in records]
-        limit = self.settings.megabytes * _MEGABYTE
-        stride = max(min(limit / 20, _MEGABYTE), 1)
+    def read_run(self, run: str) -> RunRow | None:
+        return next(iter(self._select(_run_row, "SELECT * FROM runs WHERE id = ?", run)), None)
 
-        def write(connection: sqlite3.Connection) -> tuple[bool, bool]:
-            """Whether the run has grown enough for a look at the reserve, and whether a sweep is due."""
-            before, after = _runs.extend(connection, run, encoded, self.settings.days)
-            if state is not None:
-                saved = state.encode(errors="surrogatepass")
-                connection.execute("INSERT OR REPLACE INTO states VALUES (?, ?)", (run, saved))
-            due = _passes_a_mark(before, after, stride) and _retention.is_due(connection, limit)
-            return _passes_a_mark(before, after, _RESERVE_STRIDE), due
+    def load_state(self, run: str) -> str | None:
+        query = "SELECT state FROM states WHERE run = ?"
+        return next(iter(self._select(lambda row: str(row[0], errors="surrogatepass"), query, storable(run))), None)
+
+    def read_receipts(self, run: str) -> list[ReceiptRow]:
+        query = "SELECT seq, version, time, kind, hash, body FROM receipts WHERE run = ? ORDER BY seq"
+        return self._select(ReceiptRow._make, query, run)
+
+    def find_runs(self, labels: Mapping[str, str], limit: int | None = None) -> list[RunRow]:
+        rows = self._select(_run_row, "SELECT * FROM runs ORDER BY last DESC, id")
+        return [row for row in rows if has_labels(row, labels)][:limit]
+
+    def write_run(self, write: Write) -> bool:
+        """Every write survives the death of the process. A `durable` one survives a power cut too."""
+        sizes = write.old.bytes if write.old else 0, write.new.bytes
+        limit = self.settings.megabytes * MEGABYTE
+        looks = _passes_a_mark(*sizes, max(min(limit / 20, MEGABYTE), 1))
+
+        def work(connection: sqlite3.Connection) -> tuple[bool, bool]:
+            """Whether it was written, and whether a sweep is due."""
+            written = _write_run(connection, write)
+            return written, written and looks and _retention.is_due(connection, limit)
 
         # After a failure, other runs do not each wait out the same lock. Their records are tried again later.
-        hurried = not durable and state is None and time.monotonic() < self._failed_at + _HURRIED_SECONDS
+        hurried = not write.durable and write.state is None and time.monotonic() < self._failed_at + _HURRIED_SECONDS
         try:
-            grown, due = transact(self.path, write, "durable" if durable else "write", 0 if hurried else self.wait)
+            written, due = transact(
+                self.path, work, "durable" if write.durable else "write", 0 if hurried else self.wait
+            )
         except StoreError:
             self._failed_at = time.monotonic()
             raise
         self._failed_at = -_HURRIED_SECONDS
-        if grown:
+        if _passes_a_mark(*sizes, _RESERVE_STRIDE):
             keep_reserve(self.path)
         if due:
-            self._tidy(Bounds(None, limit, spare=run))
+            sweep = partial(_retention.sweep, bounds=Bounds(None, limit, write.new.id), seconds=_SWEEP_SECONDS)
+            with suppress(StoreError):  # the records are safe, and the next run sweeps
+                transact(self.path, sweep, "write", min(self.wait, _SWEEP_SECONDS))
+        return written
+
+    def drop_run(self, tombstone: Tombstone) -> bool:
+        def drop(connection: sqlite3.Connection) -> bool:
+            if connection.execute(
+                "SELECT 1 FROM runs WHERE id = ? AND head != ?", (tombstone.run, tombstone.head)
+            ).fetchone():
+                return False
+            _retention.drop(connection, tombstone)
+            return True
+
+        return _full_disk.removing(self.path, drop, drop, self.wait)
+
+    def tombstones(self, run: str | None = None) -> list[Tombstone]:
+        query = "SELECT * FROM tombstones WHERE run = coalesce(?, run) ORDER BY rowid DESC"
+        return self._select(Tombstone._make, query, run)
+
+    def read_question(self, id: str) -> QuestionRow | None:
+        return next(iter(self._select(_question_row, "SELECT * FROM questions WHERE id = ?", id)), None)
+
+    def find_questions(self, *, unanswered: bool) -> list[QuestionRow]:
+        query = "SELECT * FROM questions WHERE approved IS NULL OR NOT ? ORDER BY rowid"
+        return self._select(_question_row, query, unanswered)
+
+    def write_question(self, old: QuestionRow | None, new: QuestionRow) -> bool:
+        query, values = (_REPLACE_QUESTION, (*new, old.id, old.approved, old.used)) if old else (_ADD_QUESTION, new)
+        return transact(
+            self.path, lambda connection: connection.execute(query, values).rowcount > 0, "durable", self.wait
+        )
 
     def check_writable(self) -> None:
-        """Raise StoreError unless a write succeeds now. It writes one page, and changes nothing."""
+        """It writes one page, and changes nothing."""
 
         def write(connection: sqlite3.Connection) -> None:
             (version,) = connection.execute("PRAGMA user_version").fetchone()
@@ -93,41 +127,9 @@ class SqliteStore:
 
         transact(self.path, write, "write", self.wait)
 
-    def save_state(self, run: str, state: str) -> None:
-        self.append(run, (), state=state)
-
-    def load_state(self, run: str) -> str | None:
-        def load(connection: sqlite3.Connection) -> str | None:
-            row = connection.execute("SELECT state FROM states WHERE run = ?", (_key(run),)).fetchone()
-            return str(row[0], errors="surrogatepass") if row else None
-
-        return self._read(load, None)
-
-    def receipts(self, run: str) -> list[dict[str, Any]]:
-        return self._read(lambda connection: _chain.read(connection, _key(run)), [])
-
-    def runs(self) -> list[RunEntry]:
-        """The runs that have receipts, the last written first."""
-        return self._read(_runs.entries, [])
-
-    def verify(self, run: str | None = None) -> dict[str, str | None]:
-        """Each run (or just this one), with what is wrong with its chain, or None."""
-
-        def names(connection: sqlite3.Connection) -> list[str]:
-            if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-                raise ValueError("the file fails SQLite's own check")
-            query = "SELECT id FROM runs WHERE count > 0 UNION SELECT run FROM receipts"
-            return [name for (name,) in connection.execute(query)]
-
-        def fault(name: str) -> str | None:
-            return self._read(lambda connection: _chain.fault(connection, name), None)
-
-        chosen: list[str] = self._read(names, []) if run is None else [_key(run)]
-        return {name: fault(name) for name in chosen}
-
     def prune(self, *, days: float | None = None, megabytes: float | None = None) -> list[Tombstone]:
-        """Drop the runs that are too old or do not fit. Without `days`, each run has the age limit it was given."""
-        bounds = Bounds(days, (self.settings.megabytes if megabytes is None else megabytes) * _MEGABYTE)
+        """The size is that of the file, and its limit is by default the one in the settings."""
+        bounds = Bounds(days, (self.settings.megabytes if megabytes is None else megabytes) * MEGABYTE)
         dropped: list[Tombstone] = []
         a_batch = partial(_retention.sweep, bounds=bounds, seconds=_SWEEP_SECONDS)
         one_run = partial(_retention.sweep, bounds=bounds, seconds=0)
@@ -140,100 +142,54 @@ class SqliteStore:
             time.sleep(0.01)  # live runs get their turn
         return dropped
 
-    def remove(self, run: str) -> Tombstone:
-        """Drop one run now, unless it waits for an answer."""
+    def _drop_each(self, runs: Iterable[str], reason: str) -> list[Tombstone]:
+        dropped = super()._drop_each(runs, reason)
+        if dropped and reason == "erased":  # old text can linger in the unused parts of pages
+            with suppress(DiskFullError):
+                transact(self.path, lambda connection: connection.execute("VACUUM").close(), "bare", self.wait)
+        if dropped:
+            _full_disk.shrink(self.path, self.wait)
+        return dropped
 
-        def drop(connection: sqlite3.Connection) -> Tombstone:
-            if not connection.execute("SELECT 1 FROM runs WHERE id = ?", (_key(run),)).fetchone():
-                raise StoreError(f"there is no run {run!r}")
-            if any(question.run == _key(run) for question in _pending(connection)):
-                raise StoreError(f"run {run!r} has an open question: approve or deny it first")
-            return _retention.drop(connection, _key(run), "request")
+    def _chains(self) -> list[str]:
+        if self._select(tuple, "PRAGMA quick_check(1)") not in ([], [("ok",)]):
+            raise StoreError(f"cannot use the store {self.path}: it is damaged; move its folder aside to start anew")
+        return self._select(lambda row: row[0], "SELECT id FROM runs WHERE count > 0 UNION SELECT run FROM receipts")
 
-        tombstone = _full_disk.removing(self.path, drop, drop, self.wait)
-        _full_disk.shrink(self.path, self.wait)
-        return tombstone
-
-    def tombstones(self) -> list[Tombstone]:
-        """The runs that were pruned, the latest first."""
-        return self._read(_retention.tombstones, [])
-
-    def ask(self, question: Question, expires: float) -> None:
-        """Open a question until `expires`, in epoch seconds. Asking it again changes nothing."""
-        body = _chain.encode({"text": question.text, "tool": question.tool, "arguments": question.arguments})
-        row = (_key(question.id), _key(question.run), time.time(), expires, body)
-
-        def write(connection: sqlite3.Connection) -> None:
-            _runs.extend(connection, _key(question.run), (), self.settings.days)
-            connection.execute("INSERT OR IGNORE INTO questions VALUES (?, ?, ?, ?, NULL, ?, 0)", row)
-
-        transact(self.path, write, "durable", self.wait)
-
-    def answer(self, question_id: str, approved: bool) -> bool:
-        """Whether this answer counts: the first one wins, and none does after the question has expired."""
-
-        def write(connection: sqlite3.Connection) -> bool:
-            now = time.time()
-            query = "UPDATE questions SET approved = ?, body = NULL WHERE id = ? AND approved IS NULL AND expires > ?"
-            if not connection.execute(query, (bool(approved), _key(question_id), now)).rowcount:
-                return False
-            # The run must outlive its answer for long enough to be resumed.
-            query = "UPDATE runs SET last = ? WHERE id = (SELECT run FROM questions WHERE id = ?)"
-            connection.execute(query, (now, _key(question_id)))
-            return True
-
-        return os.path.exists(self.path) and transact(self.path, write, "durable", self.wait)
-
-    def answer_to(self, question_id: str) -> bool | None:
-        """None while the question is open or unknown. One that expired unanswered is a no."""
-
-        def look(connection: sqlite3.Connection) -> bool | None:
-            query = "SELECT approved, expires FROM questions WHERE id = ?"
-            row = connection.execute(query, (_key(question_id),)).fetchone()
-            return None if row is None or (row[0] is None and row[1] > time.time()) else bool(row[0])
-
-        return self._read(look, None)
-
-    def use_answer(self, question_id: str, approved: bool) -> bool:
-        """Close a question, with this answer if it has none. True for the one caller that may act on a yes."""
-
-        def write(connection: sqlite3.Connection) -> bool:
-            query = "SELECT approved, expires, used FROM questions WHERE id = ?"
-            row = connection.execute(query, (_key(question_id),)).fetchone()
-            if row is None:  # it could not be stored, so only the asking process knows of it
-                return approved
-            answer = bool(row[0]) if row[0] is not None else approved and row[1] > time.time()
-            query = "UPDATE questions SET approved = ?, body = NULL, used = 1 WHERE id = ?"
-            connection.execute(query, (answer, _key(question_id)))
-            return answer and approved and not row[2]
-
-        return transact(self.path, write, "durable", self.wait)
-
-    def pending(self) -> list[Question]:
-        """The open questions, oldest first."""
-        return self._read(_pending, [])
-
-    def _read(self, work: Callable[[sqlite3.Connection], _T], empty: _T) -> _T:
+    def _select(self, make: Callable[[Sequence[Any]], _T], query: str, *values: object) -> list[_T]:
         try:
             os.stat(self.path)
         except FileNotFoundError:
-            return empty
+            return []
         except OSError:
             pass  # the transaction meets the same fault, and names it
-        return transact(self.path, work, "read", self.wait)
+        return transact(
+            self.path, lambda connection: [*map(make, connection.execute(query, values))], "read", self.wait
+        )
 
-    def _tidy(self, bounds: Bounds) -> None:
-        sweep = partial(_retention.sweep, bounds=bounds, seconds=_SWEEP_SECONDS)
-        try:
-            transact(self.path, sweep, "write", min(self.wait, _SWEEP_SECONDS))
-        except StoreError:
-            return  # the records are safe, and the next run sweeps
+
+def _write_run(connection: sqlite3.Connection, write: Write) -> bool:
+    old, new = write.old, write.new
+    fields = (*new[1:-1], json.dumps(dict(new.labels)) if new.labels else "")
+    query, values = (_REPLACE_RUN, (*fields, old.id, old.stamp, old.receipts)) if old else (_ADD_RUN, (new.id, *fields))
+    if not connection.execute(query, values).rowcount:
+        return False
+    for receipt in write.receipts:
+        connection.execute("INSERT INTO receipts VALUES (?,?,?,?,?,?,?)", (new.id, *receipt))
+    if write.state is not None:
+        saved = write.state.encode(errors="surrogatepass")
+        connection.execute("INSERT OR REPLACE INTO states VALUES (?, ?)", (new.id, saved))
+    return True
+
+
+def _run_row(values: Sequence[Any]) -> RunRow:
+    return RunRow._make((*values[:-1], json.loads(values[-1]) if values[-1] else {}))
+
+
+def _question_row(values: Sequence[Any]) -> QuestionRow:
+    row = QuestionRow._make(values)
+    return row._replace(approved=None if row.approved is None else bool(row.approved), used=bool(row.used))
 
 
 def _passes_a_mark(before: int, after: int, stride: float) -> bool:
     return not before or before // stride < after // stride
-
-
-def _pending(connection: sqlite3.Connection) -> list[Question]:
-    query = "SELECT id, run, body FROM questions WHERE approved IS NULL AND expires > ? ORDER BY rowid"
-    return [Question(name, run, **json.loads(body)) for name, run, body in connection.execute(query, (time.time(),))]

@@ -43,7 +43,9 @@ def digest_of(settings: Any) -> int:
         values = {name: value for name, value in table._asdict().items() if name in always or value != defaults[name]}
         return f"{type(table).__name__}({', '.join(f'{name}={shown(value)}' for name, value in values.items())})"
 
-    return crc32(shown(settings._replace(models=(), cannot_tell=settings.cannot_tell or "continue")).encode())
+    return crc32(
+        shown(settings._replace(models=(), store=None, cannot_tell=settings.cannot_tell or "continue")).encode()
+    )
 
 
 def put_stamp(message: AIMessage, stamp: Stamp) -> None:

@@ -10,15 +10,19 @@ from ..._model._errors import InputError
 from ..._model._event_log import as_text
 from ..._model._text import quoted
 from ..._model._verdicts import Question
-from ..._wiring import open_store
-from .._stored import resolve, visible
+from ..._stores._rows import storable
+from .._stored import LabelOption, StoreOption, labels_in, resolve, stores_with_hooks, visible
 
 IdArgument = Annotated[str, typer.Argument(metavar="ID", help="The question's id, or the start of it.")]
 
 
-def pending(as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False) -> None:
+def pending(
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
+    label: LabelOption = None,
+    address: StoreOption = None,
+) -> None:
     """List the questions that wait for an answer."""
-    questions = open_store().pending()
+    questions = [question for store in stores_with_hooks(address) for question in store.pending(labels_in(label))]
     if as_json:
         for question in questions:
             print(json.dumps(asdict(question)))
@@ -28,14 +32,14 @@ def pending(as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lin
     print("Answer with `dot-reflex approve ID` or `dot-reflex deny ID`." if questions else "Nothing is waiting.")
 
 
-def approve(id: IdArgument) -> None:
+def approve(id: IdArgument, address: StoreOption = None) -> None:
     """Let a held call run, once."""
-    _answer(id, approved=True)
+    _answer(id, address, approved=True)
 
 
-def deny(id: IdArgument) -> None:
+def deny(id: IdArgument, address: StoreOption = None) -> None:
     """Refuse a held call."""
-    _answer(id, approved=False)
+    _answer(id, address, approved=False)
 
 
 def _described(question: Question) -> str:
@@ -47,11 +51,13 @@ def _described(question: Question) -> str:
     return "\n".join(map(visible, lines))
 
 
-def _answer(given: str, *, approved: bool) -> None:
-    store = open_store()
-    questions = {question.id: question for question in store.pending()}
+def _answer(given: str, address: str | None, *, approved: bool) -> None:
+    stores = stores_with_hooks(address)
+    questions = {question.id: question for store in stores for question in store.pending()}
     # The id of a closed question must never be taken for the start of an open one.
-    name = given if store.answer_to(given) is not None else resolve(given, questions, "open question", "pending")
+    is_closed = any(store.answer_to(given) is not None for store in stores)
+    name = given if is_closed else resolve(given, questions, "open question", "pending")
+    store = next((store for store in stores if store.read_question(storable(name))), stores[0])
     if not store.answer(name, approved):
         fate = "was already approved" if store.answer_to(name) else "was already denied, or has expired"
         raise InputError(f"question {quoted(name, 80)} {fate}")

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from ..._deciding._tokens import TRAJECTORY_TOKENS, estimate_tokens, render
 from ..._model._contracts import check_decision, check_trajectory, invalid_decision
 from ..._model._errors import InputError, ReflexError
 from ..._model._text import one_line
+from ..._prompting._tokens import TRAJECTORY_TOKENS, estimate_tokens, render
 from ..._rules_decider import Rules
 from .._logs import warn
 from .._logs._options import DeciderOption, decider_for

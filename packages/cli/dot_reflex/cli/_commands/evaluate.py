@@ -10,6 +10,7 @@ import typer
 from ..._model._errors import InputError
 from ..._model._text import one_line
 from .._deciders import SPEC_HELP, from_spec
+from .._stored import LabelOption, StoreOption, chosen_store, labels_in
 
 REPORT_VERSION = 1
 _log = logging.getLogger("dot_reflex")
@@ -23,6 +24,8 @@ def eval(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with each mistake, not a table.")] = False,
     plot: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Write the confusion matrices.")] = None,
     receipts: Annotated[bool, typer.Option("--receipts", help="Report recovery success in the stored runs.")] = False,
+    label: LabelOption = None,
+    address: StoreOption = None,
 ) -> None:
     """Score deciders on labelled cases, and recoveries from receipts."""
     from .._evaluation._plot import confusion_svg
@@ -35,7 +38,7 @@ def eval(
     report: dict[str, Any] = {"version": REPORT_VERSION}
     tables = []
     if receipts:
-        report["recovery"] = _stored_recovery()
+        report["recovery"] = _stored_recovery(address, labels_in(label))
         tables.append(recovery_table(report["recovery"]))
     if cases is not None:
         report |= _compare(cases, decider or ["rules"])
@@ -69,9 +72,8 @@ def _compare(path: str, specs: list[str]) -> dict[str, Any]:
     return {"cases": len(labelled), "unlabelled": unlabelled, "deciders": results}
 
 
-def _stored_recovery() -> list[dict[str, Any]]:
-    from ..._wiring import open_store
+def _stored_recovery(address: str | None, labels: dict[str, str]) -> list[dict[str, Any]]:
     from .._evaluation._recovery import recovery
 
-    store = open_store()
-    return recovery(store.receipts(run.id) for run in store.runs())
+    store = chosen_store(address)
+    return recovery(store.receipts(run.id) for run in store.runs(labels))

@@ -10,10 +10,9 @@ from ..._hooks._snooze import snooze_until, snoozed_until
 from ..._hooks._timeouts import ANSWER_DEADLINE, DEADLINE
 from ..._model._errors import InputError
 from ..._model._text import quoted
-from ..._wiring import open_store
 from ...adapters._hook_protocol.model import PROGRAMS
 from .._explaining import explain
-from .._stored import local_time
+from .._stored import StoreOption, local_time, stores_with_hooks
 
 _UNITS = {"s": 1, "m": 60, "": 60, "h": 3600, "d": 86_400}
 _DEADLINE_HELP = f"Keep it below the program's timeout. By default {DEADLINE}, and {ANSWER_DEADLINE} for an answer."
@@ -36,9 +35,10 @@ def why(
     run: Annotated[
         str | None, typer.Argument(metavar="[RUN]", help="A run's id, or its start. By default, this project's runs.")
     ] = None,
+    address: StoreOption = None,
 ) -> None:
     """Explain the last time that the supervisor stepped in."""
-    print(*explain(open_store(), run), sep="\n")
+    print(*explain(stores_with_hooks(address), run), sep="\n")
     if until := snoozed_until():
         print(f"Steering is snoozed until {local_time(until)}.")
 

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from typing import Annotated, Any
@@ -12,12 +13,17 @@ import typer
 from ..._host._settings import load_settings
 from ..._model._errors import InputError
 from ..._model._text import one_line, quoted
+from ..._stores._copying import copy_runs
+from ..._stores._rows import Tombstone, storable
+from ..._stores._runs import RunEntry
 from ..._stores._sqlite import SqliteStore
-from ..._wiring import open_store
+from ..._stores._store import Store
 from .._report._wording import counted, describe
-from .._stored import local_time, resolve
+from .._stored import LabelOption, StoreOption, chosen_store, labels_in, local_time, resolve
 
-receipts = typer.Typer(help="List, read, verify, export and prune the records of runs.", no_args_is_help=True)
+receipts = typer.Typer(
+    help="List, read, verify, export, copy, prune and erase the records of runs.", no_args_is_help=True
+)
 
 Receipt = Mapping[str, Any]
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, the start of it, or `last`.")]
@@ -30,9 +36,11 @@ class Format(StrEnum):
     cases = "cases"
 
 
-def _run_id(store: SqliteStore, given: str) -> str:
-    names = [run.id for run in store.runs()]
-    if given == "last" and names and given not in names:
+def _run_id(store: Store, given: str, labels: Mapping[str, str] | None = None) -> str:
+    if not labels and (row := store.read_run(storable(given))) and row.receipts:
+        return given
+    names = [run.id for run in store.runs(labels or {}, 1 if given == "last" else None)]
+    if given == "last" and names:
         return names[0]
     if not any(name.startswith(given) for name in names):
         for gone in store.tombstones():
@@ -51,20 +59,29 @@ def list_runs(
     as_json: JsonOption = False,
     limit: Annotated[int | None, typer.Option(min=1, help="Show only this many of the latest.")] = None,
     pruned: Annotated[bool, typer.Option("--pruned", help="List the tombstones of pruned runs instead.")] = False,
+    label: LabelOption = None,
+    address: StoreOption = None,
 ) -> None:
     """List runs, the latest first."""
-    store = open_store()
+    store, labels = chosen_store(address), labels_in(label)
+    if pruned and labels:
+        raise InputError("a tombstone keeps no labels, so --pruned does not go with --label")
     if as_json:
-        _print_json(row._asdict() for row in (store.tombstones() if pruned else store.runs())[:limit])
+        _print_json(row._asdict() for row in (store.tombstones()[:limit] if pruned else store.runs(labels, limit)))
     elif pruned:
         gone = [(row.run, local_time(row.pruned), row.reason, row.receipts) for row in store.tombstones()[:limit]]
         _print_table(("RUN", "PRUNED", "REASON", "RECEIPTS"), gone, "No run has been pruned.")
     else:
         rows = [
-            (run.id, local_time(run.last), run.outcome or "-", run.events, run.interventions, (run.task or "")[:60])
-            for run in store.runs()[:limit]
+            (run.id, local_time(run.last), run.outcome or "-", run.events, run.interventions, _about(run))
+            for run in store.runs(labels, limit)
         ]
-        _print_table(("RUN", "LAST", "OUTCOME", "EVENTS", "STEPPED IN", "TASK"), rows, "No runs are recorded yet.")
+        empty = "No run has those labels." if labels else "No runs are recorded yet."
+        _print_table(("RUN", "LAST", "OUTCOME", "EVENTS", "STEPPED IN", "TASK"), rows, empty)
+
+
+def _about(run: RunEntry) -> str:
+    return " ".join([*(f"[{name}={value}]" for name, value in run.labels.items()), (run.task or "")[:60]])
 
 
 def _print_table(titles: tuple[str, ...], rows: Iterable[tuple[object, ...]], empty: str) -> None:
@@ -74,10 +91,12 @@ def _print_table(titles: tuple[str, ...], rows: Iterable[tuple[object, ...]], em
 
 
 @receipts.command()
-def show(run: RunArgument = "last", as_json: JsonOption = False) -> None:
+def show(
+    run: RunArgument = "last", as_json: JsonOption = False, label: LabelOption = None, address: StoreOption = None
+) -> None:
     """Show a run's events, with each verdict and its evidence."""
-    store = open_store()
-    name = _run_id(store, run)
+    store = chosen_store(address)
+    name = _run_id(store, run, labels_in(label))
     records = store.receipts(name)
     if as_json:
         _print_json(records)
@@ -129,10 +148,15 @@ _LINES: dict[str, Callable[[Receipt], Iterable[str]]] = {"decision": _decision_l
 def verify(
     run: Annotated[str | None, typer.Argument(metavar="RUN", help="One run. By default, all.")] = None,
     as_json: JsonOption = False,
+    label: LabelOption = None,
+    address: StoreOption = None,
 ) -> None:
     """Check that no receipt was changed or removed. Exits 1 if one was."""
-    store = open_store()
-    faults = store.verify(None if run is None else _run_id(store, run))
+    store, labels = chosen_store(address), labels_in(label)
+    if run is None and labels:
+        faults = {entry.id: store.verify(entry.id)[entry.id] for entry in store.runs(labels)}
+    else:
+        faults = store.verify(None if run is None else _run_id(store, run, labels))
     broken = {name: fault for name, fault in faults.items() if fault}
     if as_json:
         _print_json({"run": name, "ok": fault is None, "fault": fault} for name, fault in faults.items())
@@ -148,17 +172,21 @@ def verify(
 def export(
     runs: Annotated[list[str] | None, typer.Argument(metavar="RUN", help="Ids, their starts, or `last`.")] = None,
     format: Annotated[
-        Format, typer.Option(help="events: a log for `replay`. receipts: the chained records. cases: for `eval`.")
-    ] = Format.events,
+        Format | None,
+        typer.Option(help="events: a log for `replay`. receipts: the chain, as with --label. cases: for `eval`."),
+    ] = None,
     output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="By default, stdout.")] = None,
+    label: LabelOption = None,
+    address: StoreOption = None,
 ) -> None:
     """Write runs as JSON Lines. Without RUN: every run's receipts or cases, or the last run's events."""
-    store = open_store()
+    store, labels = chosen_store(address), labels_in(label)
+    format = format or (Format.receipts if labels and not runs else Format.events)
     if format is Format.events:
         runs = runs or ["last"]
         if len(runs) > 1:
             raise InputError("an event log holds one run: name one, or use --format receipts")
-    names = [_run_id(store, run) for run in runs] if runs else [run.id for run in reversed(store.runs())]
+    names = [_run_id(store, run, labels) for run in runs] if runs else [run.id for run in store.runs(labels)[::-1]]
     lines = (f"{json.dumps(row)}\n" for name in names for row in _exported(name, store.receipts(name), format))
     first = next(lines, "")  # a refusal comes before the file is touched
     if output in (None, "-"):
@@ -190,18 +218,63 @@ def prune(
     days: Annotated[float | None, typer.Option(min=0, help="Drop the runs last written this long ago.")] = None,
     megabytes: Annotated[float | None, typer.Option(min=0, help="Drop the oldest runs until the rest fit.")] = None,
     as_json: JsonOption = False,
+    address: StoreOption = None,
 ) -> None:
     """Drop whole runs, leaving tombstones. By default, those past the limits in the settings."""
     if runs and (days, megabytes) != (None, None):
         raise InputError("give either runs or limits")
     if runs:
-        store = open_store()
+        store = chosen_store(address)
         dropped = [store.remove(name) for name in dict.fromkeys([_run_id(store, run) for run in runs])]
     else:
-        dropped = open_store(load_settings(None, {}).receipts).prune(days=days, megabytes=megabytes)
+        dropped = chosen_store(address, load_settings(None, {}).receipts).prune(days=days, megabytes=megabytes)
+    _print_dropped("Pruned", dropped, as_json)
+    if not (dropped or as_json) and (days, megabytes) == (None, None):
+        print("No run is past the limits. To make room, give --days or --megabytes.", file=sys.stderr)
+
+
+def _print_dropped(verb: str, dropped: list[Tombstone], as_json: bool) -> None:
     if as_json:
         _print_json(tombstone._asdict() for tombstone in dropped)
     else:
-        print(f"Pruned {counted(len(dropped), 'run')}, {counted(sum(gone.receipts for gone in dropped), 'receipt')}.")
-        if not dropped and (days, megabytes) == (None, None):
-            print("No run is past the limits. To make room, give --days or --megabytes.", file=sys.stderr)
+        print(f"{verb} {counted(len(dropped), 'run')}, {counted(sum(gone.receipts for gone in dropped), 'receipt')}.")
+
+
+@receipts.command()
+def erase(
+    label: LabelOption = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do it. Without this, only say how much would go.")] = False,
+    as_json: JsonOption = False,
+    address: StoreOption = None,
+) -> None:
+    """Drop every run with these labels, with its state and open questions. Only tombstones stay."""
+    store, labels = chosen_store(address), labels_in(label)
+    if not labels:
+        raise InputError("say whose runs to erase, as in --label tenant=acme")
+    if not yes:
+        raise InputError(f"that would erase {counted(len(store.find_runs(labels)), 'run')} from {store}; add --yes")
+    _print_dropped("Erased", store.erase(labels), as_json)
+
+
+@receipts.command()
+def copy(
+    target: Annotated[str, typer.Argument(metavar="URL", help="The store to copy into.")],
+    label: LabelOption = None,
+    address: Annotated[
+        str, typer.Option("--store", metavar="URL", help="The store to copy from. By default, the local file.")
+    ] = "sqlite",
+) -> None:
+    """Copy runs, with their chains, states and questions, into another store. Exits 1 if one was left out."""
+    source, into = chosen_store(address), chosen_store(target)
+    if isinstance(source, SqliteStore) and not os.path.exists(source.path):
+        raise InputError(f"there is no store at {source}")
+    into.check_writable()
+    results = list(copy_runs(source, into, labels_in(label)))
+    for run in results:
+        if run.fault:
+            print(f"{one_line(run.run)} was not copied: {run.fault}")
+    runs, added = Counter(run.result for run in results), sum(run.receipts for run in results)
+    rest = f"; {runs['there already']} there already" if runs["there already"] else ""
+    print(f"Copied {counted(runs['copied'], 'run')}, {counted(added, 'receipt')}{rest}.")
+    if runs["refused"]:
+        raise typer.Exit(1)

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Annotated
 
@@ -12,8 +12,7 @@ import typer
 from ..._model._errors import InputError, StoreError
 from ..._model._text import one_line, quoted
 from ..._replay import replay_records
-from ..._stores._sqlite import SqliteStore
-from ..._wiring import open_store
+from ..._stores._store import Store
 from .._logs import Log, find_logs, judge_all, warn
 from .._logs._finding import Found
 from .._logs._options import SettingsOption, supervisor_for
@@ -21,6 +20,7 @@ from .._report._page import render, section
 from .._report._saving import check_target, save
 from .._report._story import Story, tell
 from .._report._wording import counted
+from .._stored import LabelOption, StoreOption, chosen_store, labels_in
 
 _AGE = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])")
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -40,17 +40,22 @@ def report(
         str, typer.Option("--output", "-o", metavar="FILE", help="Where to write; - is stdout.")
     ] = "dot-reflex-report.html",
     settings: SettingsOption = None,
+    label: LabelOption = None,
+    address: StoreOption = None,
 ) -> None:
     """Write one self-contained HTML page: each run's outcome, cost, verdicts and evidence."""
     start = _moment(since) if since else None
     check_target(output)
-    store, found = open_store(), find_logs(logs or ())
-    stored = _chosen_runs(store, run or (), start) if run or not logs else []
+    reads_store, labels, found = bool(run or not logs), labels_in(label), find_logs(logs or ())
+    if logs and labels:
+        raise InputError("--label selects stored runs, so it does not go with logs")
+    store = chosen_store(address if reads_store else "sqlite")
+    stored = _chosen_runs(store, run or (), labels, start) if reads_store else []
     unreadable: list[str] = []
     sources = (_stored(store, stored, unreadable), _replayed(found, settings, start, unreadable))
     sections = [section(story, len(stored) + len(found)) for stories in sources for story in stories]
     if not sections and not unreadable:
-        hint = "" if logs or since else "; supervise a run first, or name logs to replay"
+        hint = "" if logs or since or labels else "; supervise a run first, or name logs to replay"
         raise InputError(f"no runs{f' since {since}' if since else ''} to report on{hint}")
     if sections:
         save(render(sections, unreadable), output)
@@ -69,8 +74,8 @@ def _moment(since: str) -> float:
         raise InputError(f"--since {quoted(since, 60)}: give an age such as 12h or 3d, or an ISO date") from None
 
 
-def _chosen_runs(store: SqliteStore, wanted: Sequence[str], start: float | None) -> list[str]:
-    last = {entry.id: entry.last for entry in store.runs()}
+def _chosen_runs(store: Store, wanted: Sequence[str], labels: Mapping[str, str], start: float | None) -> list[str]:
+    last = {entry.id: entry.last for entry in store.runs(labels)}
     chosen = [] if wanted else list(last)
     for name in wanted:
         matches = [name] if name in last else [id for id in last if id.startswith(name)]
@@ -81,7 +86,7 @@ def _chosen_runs(store: SqliteStore, wanted: Sequence[str], start: float | None)
     return [id for id in dict.fromkeys(chosen) if start is None or last[id] >= start]
 
 
-def _stored(store: SqliteStore, runs: Sequence[str], unreadable: list[str]) -> Iterator[Story]:
+def _stored(store: Store, runs: Sequence[str], unreadable: list[str]) -> Iterator[Story]:
     for id in runs:
         try:
             receipts, faults = store.receipts(id), store.verify(id)

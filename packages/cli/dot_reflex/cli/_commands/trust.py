@@ -9,6 +9,7 @@ import typer
 from ..._host._settings._files import FILE_NAMES, SettingsFile, find_file, read_file
 from ..._host._settings._last_good import keep_as_good
 from ..._host._settings._trust import grant_trust, revoke_trust, split_by_trust, trusted_through
+from ..._host._store_address import without_password
 from ..._model._errors import InputError
 from .._stored import visible
 
@@ -34,7 +35,8 @@ def trust(
     opening = f"Trusting {settings.path} would allow" if dry_run else f"Trusted {settings.path}. This allows"
     print(visible(f"{opening}:" if allowed else f"{opening} nothing more: its settings only tighten the rules."))
     for key, value in allowed.items():
-        print(visible(f"  {key} = {json.dumps(value, ensure_ascii=False, default=str)}"))
+        shown = without_password(value) if key == "store" else value
+        print(visible(f"  {key} = {json.dumps(shown, ensure_ascii=False, default=str)}"))
 
 
 def _revoke(path: str) -> None:

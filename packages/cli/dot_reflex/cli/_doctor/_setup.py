@@ -20,7 +20,8 @@ from ..._model._contracts import check_decision
 from ..._model._errors import InputError, ReflexError
 from ..._stores._database import network_advice
 from ..._stores._disk import network_file_system
-from ..._wiring import open_store
+from ..._stores._opening import open_store
+from ..._stores._sqlite import SqliteStore
 from ...adapters._support import declared_adapters, support_of
 from ...client._factory import from_settings
 from ._finding import Finding
@@ -63,7 +64,13 @@ def settings_findings(folder: Path) -> Iterator[Finding]:
 
 
 def store_findings(folder: Path) -> Iterator[Finding]:
-    store = open_store(wait=2)
+    if (address := find_settings(str(folder)).settings.store) not in (None, "sqlite"):
+        try:
+            (chosen := open_store(address, wait=2)).check_writable()
+            yield Finding(f"{chosen} can be written; hooks still use the local file")
+        except ReflexError as error:
+            yield Finding(str(error), "correct `store` in the settings, or start its server")
+    store = SqliteStore(wait=2)
     nearest = next(parent for parent in Path(store.path).parents if parent.exists())
     try:
         tempfile.TemporaryFile(dir=nearest).close()

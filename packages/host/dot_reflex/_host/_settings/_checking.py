@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from math import inf
 from typing import Any
 
+from ..._model._errors import InputError
 from ..._model._settings import Patterns
 from ..._model._text import one_line
 from ..._model._vocabulary import ACTIONS, DECISION_POINTS, EFFECTS
@@ -137,6 +138,15 @@ def _context(value: Any, key: Key) -> dict[str, Any] | None:
     return dict(_mapping(value, key, ", true or false"))
 
 
+def _store(value: Any, key: Key) -> Any:
+    from .._store_address import checked_address
+
+    try:
+        return value if hasattr(value, "checkout") and not isinstance(value, type) else checked_address(value)
+    except InputError as error:
+        raise BadSetting(key, str(error)) from None
+
+
 _POSITIVE = _number()
 _COUNT = _number(whole=True, zero=True)
 _PATTERNS = dict.fromkeys(Patterns._fields, _list_of(_text))
@@ -160,6 +170,7 @@ KEYS: dict[str, Any] = {
     "redact": _list_of(_pattern),
     "halt_message": _text,
     "trusted": _flag,
+    "store": _store,
     "limits": {
         **dict.fromkeys(("steps", "tokens"), _number(whole=True, optional=True)),
         **dict.fromkeys(("seconds", "cost"), _number(optional=True)),

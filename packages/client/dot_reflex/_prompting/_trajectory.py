@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from .._deciding._situation import Situation, situation_form
 from .._evidence._history import History
 from .._model._readings import Act
 from .._model._text import one_line
 from .._monitors._case import Case
-from ._situation import Situation, situation_form
 from ._tokens import TRAJECTORY_TOKENS, estimate_tokens, render
 
 _POINTS = {

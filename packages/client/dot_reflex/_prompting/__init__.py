@@ -1,0 +1,1 @@
+"""What a decider is shown: a trajectory, fitted to its token budget."""

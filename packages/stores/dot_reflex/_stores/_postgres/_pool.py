@@ -1,0 +1,173 @@
+"""Connections to one database. A process holds one pool for each address, however many stores it makes."""
+
+import asyncio
+import atexit
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import AsyncConnectionPool, ConnectionPool
+
+from ..._model._errors import InputError, StoreError
+from ..._model._text import one_line
+from ._format import upgrade
+
+_T = TypeVar("_T")
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+_SECONDS_TO_RETRY = 0.1
+_SECONDS_TO_REST = 1.0  # after a failure that took its time, all fail at once for this long
+# So that a host which has vanished is noticed. The address may say otherwise.
+_DEFAULTS = {
+    "application_name": "dot-reflex",
+    "client_encoding": "utf8",
+    "connect_timeout": 5,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 10_000,
+}
+_NO_LONG_WAITS = "SET lock_timeout = '5s'"
+
+_pools: dict[tuple[str, int], "Pool"] = {}
+_inherited: list[ConnectionPool[Connection]] = []  # a child must neither use nor close its parent's connections
+
+
+class Pool:
+    """It connects when it is first used, and again after any connection is lost."""
+
+    def __init__(self, url: str, size: int) -> None:
+        try:
+            given = conninfo_to_dict(url)
+        except (psycopg.Error, ValueError):  # libpq's message quotes the address, password and all
+            raise InputError("store is not a valid PostgreSQL URL; check its options, and its %-escapes") from None
+        if not str(given.get("port") or "").replace(",", "").isdigit() and given.get("port"):
+            raise InputError("store is not a valid PostgreSQL URL: its port is not a number")
+        self._options: dict[str, Any] = {**_DEFAULTS, **given, "autocommit": True}
+        self._secrets = [str(value) for name, value in given.items() if "password" in name and value]
+        place = f"{given.get('host', '')}:{given.get('port', '')}".rstrip(":")
+        self.shown = f"postgresql://{place}/{given.get('dbname', '')}"
+        self._size, self._lock = size, threading.Lock()
+        self._pool: ConnectionPool[Connection] | None = None
+        self._on_loops: dict[asyncio.AbstractEventLoop, AsyncConnectionPool[Any]] = {}
+        self._is_up = False  # only then is a failure worth waiting out
+        self._resting: tuple[float, StoreError] | None = None
+
+    def run(self, work: Callable[[Connection], _T], wait: float) -> _T:
+        """`work` must be safe to repeat: it is tried again for `wait` seconds if the connection is lost."""
+        started = time.monotonic()
+        while True:
+            pool = self._pool
+            try:
+                pool = pool or self._open()
+                with pool.connection(wait) as connection:
+                    result = work(connection)
+                self._is_up = True
+                return result
+            except psycopg.Error as error:
+                is_passing = isinstance(error, psycopg.OperationalError)
+                if is_passing and (error.sqlstate or "08").startswith(("08", "57P")):
+                    self._discard(pool)  # its other connections are dead too, and it would reconnect ever more slowly
+                if not (is_passing and self._is_up and time.monotonic() < started + wait):
+                    self._is_up = self._is_up and not is_passing
+                    raise self._failure(error) from None
+            time.sleep(_SECONDS_TO_RETRY)
+
+    def is_open_on_this_loop(self) -> bool:
+        return asyncio.get_running_loop() in self._on_loops
+
+    async def changes_a_row(self, query: bytes, values: Sequence[Any]) -> bool:
+        """One try on the event loop. After a failure, which is False, `run` knows how to go on."""
+        pool = self._on_loops[asyncio.get_running_loop()]
+        if not (self._is_up and self._pool):
+            return False
+        try:
+            async with pool.connection(_SECONDS_TO_REST) as connection:
+                return bool((await connection.execute(query, values)).rowcount > 0)
+        except psycopg.Error:
+            return False
+
+    async def open_on_this_loop(self) -> None:
+        async def configure(connection: psycopg.AsyncConnection[Any]) -> None:
+            await connection.execute(_NO_LONG_WAITS)
+
+        if not self.is_open_on_this_loop():
+            pool: AsyncConnectionPool[Any] = AsyncConnectionPool(configure=configure, **self._pool_options())
+            await pool.open()
+            self._on_loops[asyncio.get_running_loop()] = pool
+
+    async def close_on_this_loop(self) -> None:
+        if pool := self._on_loops.pop(asyncio.get_running_loop(), None):
+            await pool.close()
+
+    def close(self) -> None:
+        self._discard(self._pool, seconds=1)
+
+    def _pool_options(self) -> dict[str, Any]:
+        return {"kwargs": self._options, "min_size": 1, "max_size": self._size, "open": False, "reconnect_timeout": 4}
+
+    def _open(self) -> ConnectionPool[Connection]:
+        def configure(connection: Connection) -> None:
+            connection.execute(_NO_LONG_WAITS)
+
+        with self._lock:
+            if self._resting and time.monotonic() < self._resting[0]:
+                raise StoreError(str(self._resting[1]))
+            if self._pool is None:
+                self._prepare()
+                self._pool = ConnectionPool(configure=configure, **self._pool_options())
+                self._pool.open()
+            return self._pool
+
+    def _prepare(self) -> None:
+        """On a connection of its own, since a pool would keep to itself why it cannot connect."""
+        started = time.monotonic()
+        try:
+            with psycopg.connect(**self._options) as connection:
+                upgrade(connection)
+        except StoreError as error:
+            raise self._failure(error) from None
+        except psycopg.Error as error:
+            if time.monotonic() > started + _SECONDS_TO_REST:
+                self._resting = time.monotonic() + _SECONDS_TO_REST, self._failure(error)
+            raise
+
+    def _discard(self, pool: ConnectionPool[Connection] | None, seconds: float = 0.1) -> None:
+        with self._lock:
+            if pool is None or pool is not self._pool:
+                return
+            self._pool = None
+        pool.close(seconds)
+
+    def _failure(self, error: Exception) -> StoreError:
+        cause = getattr(getattr(error, "diag", None), "message_primary", None) or str(error)  # a detail may quote a row
+        for secret in self._secrets:
+            cause = cause.replace(secret, "***")
+        return StoreError(one_line(f"cannot use the store {self.shown}: {cause}", 600))
+
+    def _after_fork(self) -> None:
+        _inherited.extend(filter(None, [self._pool]))
+        self._lock, self._pool, self._on_loops = threading.Lock(), None, {}
+
+
+def pool_for(url: str, size: int) -> Pool:
+    return _pools.get((url, size)) or _pools.setdefault((url, size), Pool(url, size))
+
+
+@atexit.register
+def _close_all() -> None:
+    for pool in list(_pools.values()):
+        pool.close()
+
+
+def _after_fork() -> None:
+    for pool in _pools.values():
+        pool._after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
