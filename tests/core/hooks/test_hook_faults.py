@@ -94,7 +94,7 @@ def hang(*arguments):
     print("noise")
     time.sleep(600)
 
-SqliteStore.load_state = hang
+SqliteStore.read_run = hang
 main()
 """
 

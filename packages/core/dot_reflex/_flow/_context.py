@@ -52,7 +52,8 @@ class Context:
         self.carried: list[Finding] = []  # from checks and scans, for the decision that follows them
         self.alternate = -1  # the index of the model in use
         self.recorded_controls: list[Action] | None = None  # in a replay, those of the live run
-        self.saves_every_event = self.journal.is_shared
+        self.saves_every_event = False
+        self.came_shared = self.journal.is_shared  # so others are likely to have it too, and need each event's state
         self.holder = os.urandom(8).hex()  # tells this reader of the run from others
         self.notes: dict[str, dict[str, Any]] = {}  # what an integration keeps with the run, under its own name
 
@@ -132,7 +133,7 @@ class Context:
         context = cls(run, terms, checkout, progress["salt"])
         context.alternate = progress["model"]
         context.recorded_controls = progress["controls"]
-        context.saves_every_event |= progress["keep_saved"]
+        context.saves_every_event = progress["keep_saved"]
         for record in (context.intake, context.questions, context.files, context.guiding):
             record.load(progress)
         context.turn.load(progress, context.model)

@@ -57,7 +57,8 @@ def observe(context: Context, event: Event | None) -> Flow[Verdict]:
         message, guiding.undelivered = f"{verdict.message}\n{guiding.undelivered}".strip(), ""
         verdict = replace(verdict, directive="steer", message=message)
     matters = matters or (journal.is_shared and any(kind != "event" for kind, _ in journal.waiting))
-    state = _state_to_save(context) if context.live and (matters or context.saves_every_event) else None
+    saves = matters or context.saves_every_event or context.came_shared
+    state = _state_to_save(context) if saves and context.live else None
     paused, ended = verdict.directive == "pause", context.turn.outcome is not None
     yield from journal.flush(durable=paused, insist=ended or matters, state=state)
     if context.live and not context.enforcing and verdict.directive != "proceed":

@@ -172,18 +172,16 @@ def verify(
 def export(
     runs: Annotated[list[str] | None, typer.Argument(metavar="RUN", help="Ids, their starts, or `last`.")] = None,
     format: Annotated[
-        Format | None,
-        typer.Option(help="events: a log for `replay`. receipts: the chain, as with --label. cases: for `eval`."),
-    ] = None,
+        Format, typer.Option(help="events: a log for `replay`. receipts: the chained records. cases: for `eval`.")
+    ] = Format.events,
     output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="By default, stdout.")] = None,
     label: LabelOption = None,
     address: StoreOption = None,
 ) -> None:
     """Write runs as JSON Lines. Without RUN: every run's receipts or cases, or the last run's events."""
     store, labels = chosen_store(address), labels_in(label)
-    format = format or (Format.receipts if labels and not runs else Format.events)
     if format is Format.events:
-        runs = runs or ["last"]
+        runs = runs or (labels and [run.id for run in store.runs(labels, 2)]) or ["last"]
         if len(runs) > 1:
             raise InputError("an event log holds one run: name one, or use --format receipts")
     names = [_run_id(store, run, labels) for run in runs] if runs else [run.id for run in store.runs(labels)[::-1]]

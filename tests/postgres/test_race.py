@@ -1,0 +1,59 @@
+"""Eight processes race on 200 runs, while some are killed and the server crashes."""
+
+import json
+import subprocess
+import sys
+import time
+from collections import Counter
+from itertools import count
+from pathlib import Path
+
+from dot_reflex.stores import PostgresStore
+
+RUNS, REPLICAS, STEPS = 200, 8, 3
+KILLS, CRASH = (20, 50, 80, 130, 160), 100  # after this many runs
+
+
+def test_no_limit_is_passed_no_approval_is_used_twice_and_no_receipt_is_lost(postgres, url, tmp_path):
+    store, names, replicas = PostgresStore(url), count(), []
+
+    def start(number):
+        words = ([sys.executable, Path(__file__).with_name("racer.py"), url, tmp_path] for _ in range(number))
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        new = [subprocess.Popen([*each, f"replica-{next(names)}", str(RUNS)], **pipes) for each in words]
+        replicas.extend(new)
+        for replica in new:
+            assert replica.stdout.readline()
+        return new
+
+    try:
+        everyone = start(REPLICAS + len(KILLS))
+        racing, spare = everyone[:REPLICAS], everyone[REPLICAS:]
+        for replica in racing:
+            replica.stdin.close()
+        for mark in sorted([*KILLS, CRASH]):
+            while len(store.runs()) < mark:
+                assert all(replica.poll() is None for replica in racing)
+                time.sleep(0.1)
+            if mark == CRASH:
+                postgres.crash()
+                postgres.start()
+            else:
+                racing.pop(0).kill()
+                racing.append(spare.pop())
+                racing[-1].stdin.close()
+        assert [replica.wait() for replica in racing] == [0] * REPLICAS
+    finally:
+        for replica in replicas:
+            replica.kill()
+            replica.wait()
+
+    done = [json.loads(line) for file in tmp_path.glob("*.jsonl") for line in file.read_text().splitlines()]
+    paid, closed = (Counter(run for what, run, *_ in done if what == wanted) for wanted in ("paid", "closed"))
+    assert store.verify() == dict.fromkeys(run.id for run in store.runs()) and len(store.runs()) == RUNS
+    assert (max(paid.values()), max(closed.values())) == (STEPS, 1)
+    # A process may be killed between its verdict and its note, so each kill can hide one.
+    assert paid.total() >= RUNS // 2 * STEPS - len(KILLS) and closed.total() >= RUNS // 2 - len(KILLS)
+    texts = {run.id: Counter(each["body"].get("text") for each in store.receipts(run.id)) for run in store.runs()}
+    acknowledged = [texts[run][text] for what, run, text in (row for row in done if row[0] == "stored")]
+    assert len(acknowledged) > RUNS * (REPLICAS - 1) and min(acknowledged) == 1
