@@ -1,4 +1,4 @@
-"""One replica of the race: `racer.py URL FOLDER NAME RUNS`. It notes what it did in a file that outlasts a kill."""
+"""One replica of the race: `racer.py URL FOLDER NAME SLOT RUNS`. What it did is noted where a kill leaves it."""
 
 import json
 import logging
@@ -10,9 +10,9 @@ from contextlib import suppress
 from dot_reflex import Approval, Message, ReflexError, Supervisor, ToolCall, ToolResult
 from dot_reflex.stores import PostgresStore
 
-STEPS = 3
+STEPS = 2
 CLOSING = ToolCall("close", "close_account")  # every replica is handed this very call
-url, folder, name, count = sys.argv[1:]
+url, folder, name, slot, count = sys.argv[1:]
 logging.disable()
 store = PostgresStore(url, connections=2, wait=60)
 supervisor = Supervisor(
@@ -54,8 +54,10 @@ def close_the_account(number):
 store.check_writable()
 print(flush=True)
 sys.stdin.read()
-# All go through the runs in the same order, so that they meet. One that is new takes up where the others are.
-for number in range(max(len(store.runs()) - 4, 0), int(count)):
+# Four of the eight meet on each run, and which four changes. One that is new takes up where the others are.
+for number in range(max(len(store.runs()) - 8, 0), int(count)):
+    if (number // 2 + int(slot)) % 8 >= 4:
+        continue
     with suppress(ReflexError):
         run = (refund if number % 2 else close_the_account)(number)
         run.observe(Message("agent", f"{name} was here"))

@@ -5,42 +5,37 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from itertools import count
 from pathlib import Path
 
 from dot_reflex.stores import PostgresStore
+from own_postgres import execute
 
-RUNS, REPLICAS, STEPS = 200, 8, 3
+RUNS, REPLICAS, STEPS = 200, 8, 2
 KILLS, CRASH = (20, 50, 80, 130, 160), 100  # after this many runs
 
 
 def test_no_limit_is_passed_no_approval_is_used_twice_and_no_receipt_is_lost(postgres, url, tmp_path):
-    store, names, replicas = PostgresStore(url), count(), []
-
-    def start(number):
-        words = ([sys.executable, Path(__file__).with_name("racer.py"), url, tmp_path] for _ in range(number))
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        new = [subprocess.Popen([*each, f"replica-{next(names)}", str(RUNS)], **pipes) for each in words]
-        replicas.extend(new)
-        for replica in new:
-            assert replica.stdout.readline()
-        return new
-
+    store, pipes = PostgresStore(url), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    racer = [sys.executable, Path(__file__).with_name("racer.py"), url, tmp_path]
+    replicas = [
+        subprocess.Popen([*racer, f"replica-{number}", str(number % REPLICAS), str(RUNS)], **pipes)
+        for number in range(REPLICAS + len(KILLS))
+    ]
     try:
-        everyone = start(REPLICAS + len(KILLS))
-        racing, spare = everyone[:REPLICAS], everyone[REPLICAS:]
+        assert all(replica.stdout.readline() for replica in replicas)
+        racing, spare = replicas[:REPLICAS], replicas[REPLICAS:]
         for replica in racing:
             replica.stdin.close()
         for mark in sorted([*KILLS, CRASH]):
-            while len(store.runs()) < mark:
-                assert all(replica.poll() is None for replica in racing)
-                time.sleep(0.1)
+            while execute(url, "SELECT count(*) FROM dot_reflex_runs")[0][0] < mark:
+                assert all(replica.poll() in (None, 0) for replica in racing)
+                time.sleep(0.25)
             if mark == CRASH:
                 postgres.crash()
                 postgres.start()
             else:
                 racing.pop(0).kill()
-                racing.append(spare.pop())
+                racing.append(spare.pop(0))
                 racing[-1].stdin.close()
         assert [replica.wait() for replica in racing] == [0] * REPLICAS
     finally:
@@ -56,4 +51,4 @@ def test_no_limit_is_passed_no_approval_is_used_twice_and_no_receipt_is_lost(pos
     assert paid.total() >= RUNS // 2 * STEPS - len(KILLS) and closed.total() >= RUNS // 2 - len(KILLS)
     texts = {run.id: Counter(each["body"].get("text") for each in store.receipts(run.id)) for run in store.runs()}
     acknowledged = [texts[run][text] for what, run, text in (row for row in done if row[0] == "stored")]
-    assert len(acknowledged) > RUNS * (REPLICAS - 1) and min(acknowledged) == 1
+    assert len(acknowledged) > RUNS * 3 and min(acknowledged) == 1

@@ -123,7 +123,9 @@ def test_inside_async_with_commits_need_no_thread(postgres, url, monkeypatch):
     store, threads, write = PostgresStore(url), [], PostgresStore.write_run
     run = Supervisor(settings=False, store=store).start("Look.")
     run.save()
-    monkeypatch.setattr(PostgresStore, "write_run", lambda *given: threads.append(threading.get_ident()) or write(*given))
+    monkeypatch.setattr(
+        PostgresStore, "write_run", lambda *given: threads.append(threading.get_ident()) or write(*given)
+    )
 
     async def talk():
         await run.aobserve(Message("agent", "In a thread."))

@@ -39,7 +39,12 @@ def test_commands_take_the_store_and_filter_by_label(shared, capsys):
     chosen = ("--store", shared, "--label", "tenant=acme")
     assert rows(capsys, "receipts", "list", "--json") == []
     assert [run["labels"] for run in rows(capsys, "receipts", "list", "--json", *chosen)] == [{"tenant": "acme"}]
-    for words in ("receipts export --format receipts", "receipts show --json", "receipts verify --json", "pending --json"):
+    for words in (
+        "receipts export --format receipts",
+        "receipts show --json",
+        "receipts verify --json",
+        "pending --json",
+    ):
         assert {row["run"] for row in rows(capsys, *words.split(), *chosen)} == {"acme"}
     page = command(capsys, "report", "-o", "-", *chosen)[1]
     assert "PRIVATE-acme" in page and "globex" not in page
