@@ -10,7 +10,7 @@ from agents import Agent, FunctionTool, FunctionToolResult, Handoff, RunContextW
 from ... import ReflexError, Supervisor
 from ...kit import Links, field, resolved, text_of, unmixed
 from . import _items, _native_tools, _private, _tools
-from ._chats import Chats
+from ._histories import HistoryAdapter
 from ._invocation import BY_CONTEXT, CURRENT, Invocation, under_way
 from ._model import wrapped
 from ._model_call import without_timeout
@@ -18,7 +18,7 @@ from ._model_call import without_timeout
 _NOT_FINAL = ToolsToFinalOutputResult(is_final_output=False)
 
 
-class Copies(Chats):
+class Copies(HistoryAdapter):
     """The agents of one `supervise()` call."""
 
     def __init__(self, supervisor: Supervisor | None, *, has_runner: bool, can_resume: bool) -> None:

@@ -21,7 +21,7 @@ from agents.result import RunResultBase
 
 from ... import ReflexError, ToolCall, ToolResult, Verdict
 from ...kit import CALLER, LAPSED, Conversation, Links, field, setting, warn
-from . import _chats, _items, _private
+from . import _histories, _items, _private
 
 _CALLS_KEPT = 8
 _SAVED = ("name", "request", "held", "unsettled", "suspended", "unsent", "withheld", "calls")
@@ -37,7 +37,7 @@ class Invocation:
     """It opens when the first supervised agent takes over, which in most runs is at once."""
 
     conversation: Conversation
-    adapter: _chats.Chats
+    adapter: _histories.HistoryAdapter
     agent: Agent[Any]
     context: RunContextWrapper[Any]
 
@@ -63,7 +63,9 @@ class Invocation:
         self.feedback: list[Any] = []  # items for the model's next request
         self._lapsed: set[str] = set()  # calls whose approval is for a question that is closed
 
-    async def enter(self, agent: Agent[Any], context: RunContextWrapper[Any], adapter: _chats.Chats) -> None:
+    async def enter(
+        self, agent: Agent[Any], context: RunContextWrapper[Any], adapter: _histories.HistoryAdapter
+    ) -> None:
         self.agent, self.context = agent, weakref.proxy(context)  # which keeps this in `BY_CONTEXT`
         if self.is_open:
             if adapter.settings != self.adapter.settings:
@@ -71,21 +73,21 @@ class Invocation:
             return
         history = context.turn_input
         self.adapter, self.calls = adapter, self.calls or _items.call_ids(history)
-        chat = None if self._saved else adapter.take(_chats.key_before(self.options, history), self.calls)
+        chat = None if self._saved else adapter.take(_histories.key_before(self.options, history), self.calls)
         self.conversation = await adapter.open(self._saved or (chat and chat.run), parent=self.parent)
         self.conversation.own_model, self.is_open = self._review, True
         BY_CONTEXT.put(context, self)
         if self._saved.get("run") == self.conversation.run.id:
-            if said := self._added or await _chats.said_since(self.options.get("session"), self.request):
+            if said := self._added or await _histories.said_since(self.options.get("session"), self.request):
                 await self.conversation.open_turn("\n".join(said), agent.name)  # which closes every question
             for item in self._interruptions:
                 await self._take_answer(item)
             return
         self.held, self.unsettled = {}, {}
         self.unsent += chat.unsent if chat else ()
-        self.name = _chats.name_of(self.options, history)
-        self.request = _chats.digest(*_items.said_by("user", history)[-1:])
-        await self.conversation.open_turn(_chats.request_in(history), agent.name)
+        self.name = _histories.name_of(self.options, history)
+        self.request = _histories.digest(*_items.said_by("user", history)[-1:])
+        await self.conversation.open_turn(_histories.request_in(history), agent.name)
 
     async def preview(self, call: ToolCall) -> bool:
         """Whether a call must wait for a person. The SDK asks this ahead of the hook that can block."""
@@ -132,8 +134,8 @@ class Invocation:
     def remember(self, answer: str, response_id: str | None) -> None:
         """Let the chat's next turn find this run, by whichever means the caller keeps the history."""
         if self.parent is None:
-            chat = _chats.Chat(self.conversation.run.id, self.unsent, self.calls[-_CALLS_KEPT:])
-            self.adapter.remember(_chats.key_after(self.name, answer), chat)
+            chat = _histories.LastTurn(self.conversation.run.id, self.unsent, self.calls[-_CALLS_KEPT:])
+            self.adapter.remember(_histories.key_after(self.name, answer), chat)
             if response_id:
                 self.adapter.remember(f"response {response_id}", chat)
 

@@ -12,23 +12,23 @@ _MOST_ALIKE = 256
 _BY_ID = ("conversation ", "response ")  # keys that name one chat for certain
 
 
-class Chat(NamedTuple):
+class LastTurn(NamedTuple):
     run: str
     unsent: Sequence[Any]  # results that a halt kept from a conversation on the provider's side
     calls: Sequence[str]  # the ids of its latest calls, which tell apart chats that read the same
 
 
-class Chats(Adapter):
+class HistoryAdapter(Adapter):
     def __init__(self, supervisor: Any, **options: Any) -> None:
         super().__init__(supervisor, **options)
-        self._chats: Recent[str, list[Chat]] = Recent(_REMEMBERED)
+        self._chats: Recent[str, list[LastTurn]] = Recent(_REMEMBERED)
 
-    def remember(self, key: str, chat: Chat) -> None:
+    def remember(self, key: str, chat: LastTurn) -> None:
         with self._lock:
             alike = [] if key.startswith(_BY_ID) else self._chats.get(key) or []
             self._chats.put(key, [chat, *(other for other in alike if other.run != chat.run)][:_MOST_ALIKE])
 
-    def take(self, key: str, calls: Collection[str]) -> Chat | None:
+    def take(self, key: str, calls: Collection[str]) -> LastTurn | None:
         """Only one turn continues a run; a second from the same history is a fork, with a run of its own."""
         with self._lock:
             alike = self._chats.get(key) or []
@@ -38,7 +38,7 @@ class Chats(Adapter):
             return chat
 
 
-def _meant(alike: Sequence[Chat], calls: set[str]) -> Chat | None:
+def _meant(alike: Sequence[LastTurn], calls: set[str]) -> LastTurn | None:
     """The chat that made the calls in a history. Where nothing tells, a new run is better than someone else's."""
     if calls:
         sharing = [chat for chat in alike if not calls.isdisjoint(chat.calls)]
