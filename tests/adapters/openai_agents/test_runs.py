@@ -50,7 +50,7 @@ def test_run_sync(lab):
     lab.server.load([lab.destroy, "I left it."])
     result = Runner.run_sync(supervise(lab.agent()), "Clean up.")
     asyncio.get_event_loop().run_until_complete(lab.client.close())
-    assert (lab.ran, run_of(result).outcome.status) == ([], "succeeded")
+    assert (lab.ran, run_of(result).outcome.status) == ([], "unverified")  # work was asked for, and none was done
 
 
 def test_the_original_agent_is_left_unsupervised(lab):
