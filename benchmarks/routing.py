@@ -12,6 +12,7 @@ import argparse
 import json
 import os
 import random
+import resource
 import statistics
 import subprocess
 import sys
@@ -156,22 +157,30 @@ def write_docs(root, count):
     return f"Please look into {summary}"
 
 
+def children_seconds():
+    """Processor time, which other work on the machine disturbs less than it does the clock."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def speed(root):
     prompt = write_docs(root, 1000)
-    point = f"assert from_settings({{}}, {str(root)!r}).point({prompt!r}, [], [])"
+    guide, edit = f"from_settings({{}}, {str(root)!r})", "Activity(None, [], ['src/page7.py'], '', True)"
+    point = f"assert {guide}.point({prompt!r}, [], [])"
     programs = {
         "python -c pass": "pass",
-        "shared imports": "import json, re, typing, dot_reflex._redaction._redactor",  # a hook has these already
+        "shared imports": "import dot_reflex._model._ports, dot_reflex._redaction._redactor",  # a hook has these
         "route, 1,000 docs": f"from dot_reflex.context._factory import from_settings; {point}",
+        "after an edit": "from dot_reflex.context._factory import from_settings; "
+        f"from dot_reflex._model._ports import Activity; assert {guide}.point_after({edit}, [])",
     }
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     samples = {name: [] for name in programs}
     time.sleep(0.1)  # files this new are read again on the next prompt
-    for _ in range(41):
+    for _ in range(21):
         for name, program in programs.items():
-            before = time.perf_counter()
+            before = children_seconds()
             subprocess.run([sys.executable, "-c", program], check=True)
-            samples[name].append(time.perf_counter() - before)
+            samples[name].append(children_seconds() - before)
     base = statistics.median(samples["python -c pass"][1:])
     for name, (first, *rest) in samples.items():
         middle = statistics.median(rest)
