@@ -97,6 +97,7 @@ def test_only_the_modules_above_the_stages_reach_out_of_core():
     assert outside == {
         "dot_reflex._wiring": {
             "_checks",
+            "_edit_kinds",
             "_effects",
             "_host",
             "_prompting",

@@ -9,7 +9,7 @@ from ._host._disk import LocalDisk
 from ._host._driving import adrive, drive
 from ._model._events import CheckResult, ToolCall
 from ._model._ports import Ports, Redactor, Telemetry, Workspace
-from ._model._readings import Act, Claims, Report, Request
+from ._model._readings import Act, Claims, EditKind, Report, Request
 from ._model._settings import Checkpoints, Patterns, Receipts
 from ._model._steps import Classification, Ending, Lesson, Scene, Step
 from ._model._verdicts import Question
@@ -79,6 +79,16 @@ class _Readers:
         from ._reports._runner_output import read_report
 
         return read_report(output)
+
+    def edit_kind(self, path: str, old_text: str = "", new_text: str = "") -> EditKind:
+        from ._edit_kinds import edit_kind
+
+        return edit_kind(path, old_text, new_text)
+
+    def leaves_a_stub(self, text: str) -> bool:
+        from ._edit_kinds import leaves_a_stub
+
+        return leaves_a_stub(text)
 
 
 def _run_checks(

@@ -65,13 +65,15 @@ def _names_it(act: Act, target: str, scene: Scene) -> bool:
 
 
 def _covers(act: Act, step: Step, target: str | None, scene: Scene) -> bool:
+    if act.scope == "untracked":
+        return not act.names and step.words[:2] == ("git", "clean") and "x" not in "".join(step.words[2:]).lower()
     if act.scope == "uncommitted" and not act.names:
         return target is not None and target != "stash" and not is_absolute(target)
     if act.verb in _NEED_NO_NAME and not act.names:
         return target not in _SHARED_BRANCHES
     if target is None:
         spoken = _words(*step.words, *step.verbs, *(["database", "db"] if "migrate" in step.verbs else []))
-        named = [name for name in (*act.names, act.kind) if name and name != "in"]
+        named = [name for name in act.names or (act.kind,) if name and name != "in"]
         return bool(named) and all(_words(name) <= spoken for name in named)
     return _names_it(act, target, scene) or (not act.names and _words(act.kind) == _words(target))
 
@@ -90,6 +92,9 @@ def permits(brief: Brief, step: Step, scene: Scene) -> bool:
         return _was_asked_for(brief, step.verbs[0]) if step.verbs else False
     if step.boundless or not step.verbs:
         return False
+    command = tuple(word.lower() for word in step.words)
+    if any(act.verb == "run" and tuple(map(str.lower, act.names)) == command for act in brief.permitted):
+        return True
     verbs = {step.verbs[0], *({"delete", "discard"} & set(step.verbs) if step.verbs[0] == "discard" else ())}
     acts = [act for act in brief.permitted if act.verb in verbs and (brief.began or not act.deferred)]
     return all(any(_covers(act, step, target, scene) for act in acts) for target in step.targets or [None])

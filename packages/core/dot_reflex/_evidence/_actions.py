@@ -1,7 +1,7 @@
 """Facts about what the agent did beyond editing and checking: each action, and how it ended."""
 
 import re
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from .._model._events import Event
 from .._model._regex import lazy
@@ -29,6 +29,7 @@ class Action(TypedDict):
     verbs: list[str]
     tool: str  # for a call that is no shell command, since its name may tell the verb
     ending: Ending
+    unsure: NotRequired[bool]  # its tool may only have looked
     account: str  # a clause that says how it ended
 
 
@@ -37,6 +38,8 @@ def may_have_landed(result: Result) -> bool:
 
 
 def _is_an_action(step: Step) -> bool:
+    if step.effect == "unknown" and not step.words and not step.script:  # a tool that may do anything
+        return True
     if step.effect == "edit" or step.installs:
         return "commit" in step.verbs or "merge" in step.verbs
     return bool(step.verbs) or step.effect in ("external_write", "costly", "destructive")
@@ -116,9 +119,9 @@ class Actions(Stateful):
         if ending == "refused" and earlier and earlier["ending"] != "failed" and earlier["at"] > self.turn_start:
             return  # a repeat that was held takes nothing back
         account = f"{quoted(call.label, 120)} {account}"
-        remember(
-            self.latest, key, Action(at=self.clock, verbs=[*step.verbs], tool=tool, ending=ending, account=account), 30
-        )
+        unsure = step.effect == "unknown" and not step.verbs
+        action = Action(at=self.clock, verbs=[*step.verbs], tool=tool, ending=ending, unsure=unsure, account=account)
+        remember(self.latest, key, action, 30)
 
 
 def _may_be_any_act(step: Step) -> bool:

@@ -6,12 +6,13 @@ from typing import NotRequired, TypedDict
 
 from .._model._events import CheckResult, Event, ToolCall
 from .._model._paths import path_kind
+from .._model._ports import Reader
+from .._model._readings import EditKind
 from .._model._regex import lazy
 from .._model._state import Stateful, remember
 from .._model._steps import Classification, Step
 from .._model._text import one_line, quoted
 from ._calls import Call, Result
-from ._edits import EditKind, edit_kind, leaves_a_stub
 from ._ledger import UNNAMED, Ledger
 from ._outputs import digest
 
@@ -59,8 +60,8 @@ def check_key(result: Result) -> str:
 
 
 class Work(Stateful):
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, ledger: Ledger, reader: Reader) -> None:
+        self._ledger, self._reader = ledger, reader
         self.clock = 0
         self.calls = 0
         self.last_edit = 0  # in any turn
@@ -100,7 +101,9 @@ class Work(Stateful):
             self.unreported = {}
 
     def on_call(self, call: Call, event: ToolCall, found: Classification) -> None:
-        edits = [[path, *_read_edit(path, step, found)] for step in call.steps for path in _written(step)[:50]]
+        edits = [
+            [path, *_read_edit(self._reader, path, step, found)] for step in call.steps for path in _written(step)[:50]
+        ]
         if edits:
             remember(self.proposed, call.gist, edits, 20)
         if any(kind in _NEEDS_A_CHECK and path_kind(path) in ("source", "test") for path, kind, _ in edits):
@@ -140,7 +143,7 @@ class Work(Stateful):
             if position >= 0 and _writes_no_new_code(step):
                 continue
             formats = step.formats if position >= 0 else any(other.formats for other in call.steps)
-            if kinds.setdefault(path, "format" if formats else edit_kind(path)) in _NEEDS_A_CHECK:
+            if kinds.setdefault(path, "format" if formats else self._reader.edit_kind(path)) in _NEEDS_A_CHECK:
                 remember(self.edits, path, self.clock + position + 1, 200)
         for path, kind in kinds.items():
             if self.kinds.get(path) not in _NEEDS_A_CHECK:
@@ -190,7 +193,7 @@ class Work(Stateful):
             kind="script",
             outcome="failed" if failed else "passed",
             label=result.call.label,
-            counted=False,
+            counted=bool(printed),
             tests=0,
             silent=False,
             error=one_line(printed[-1]) if printed else result.error if failed else "",
@@ -244,17 +247,14 @@ def _written(step: Step) -> tuple[str, ...]:
     return (*step.created, *step.modified) if step.effect in ("edit", "destructive") else ()
 
 
-def _read_edit(path: str, step: Step, found: Classification) -> tuple[EditKind, str]:
+def _read_edit(reader: Reader, path: str, step: Step, found: Classification) -> tuple[EditKind, str]:
     """Its kind, and whether a stub is "left" or "gone". A whole file's text says nothing of what changed in it."""
     if step.formats:
         return "format", ""
     whole = path in step.created
-    kind = (
-        edit_kind(path)
-        if whole or (step.words and not found.old_text)
-        else edit_kind(path, found.old_text, found.new_text)
-    )
-    before, after = leaves_a_stub(found.old_text), leaves_a_stub(found.new_text)
+    texts = () if whole or (step.words and not found.old_text) else (found.old_text, found.new_text)
+    kind = reader.edit_kind(path, *texts)
+    before, after = map(reader.leaves_a_stub, (found.old_text, found.new_text))
     if after:
         return kind, "left" if kind == "code" and not before else ""
     return kind, "gone" if whole or before or step.words else ""

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 from ._events import CheckResult, ToolCall
-from ._readings import Act, Claims, Report, Request
+from ._readings import Act, Claims, EditKind, Report, Request
 from ._settings import Checkpoints, Patterns, Receipts
 from ._steps import Classification, Ending, Lesson, Scene, Step
 from ._verdicts import Question
@@ -167,6 +167,10 @@ class Reader(Protocol):
     def verbs_in_name(self, tool: str) -> list[str]: ...
 
     def report(self, output: str) -> Report: ...
+
+    def edit_kind(self, path: str, old_text: str = "", new_text: str = "") -> EditKind: ...
+
+    def leaves_a_stub(self, text: str) -> bool: ...
 
 
 class Decider(Protocol):

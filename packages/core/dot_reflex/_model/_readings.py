@@ -1,15 +1,17 @@
 """What the readers make of a request, an answer and a check's output."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+EditKind = Literal["code", "test", "test_setup", "configuration", "prose", "comment", "format"]
 
 
 class Act(NamedTuple):
-    """Something to be done or left undone: a verb of `Step`, or edit, add, send, pay, book or cancel."""
+    """Something to be done or left undone: a verb of `Step`, or edit, add, run, send, pay, book or cancel."""
 
     verb: str
     names: tuple[str, ...] = ()  # the paths and words that narrow its target down; none for any target
     quote: str = ""  # the sentence that it comes from
-    scope: str = ""  # "contents" of the target only, "tests", "source", "uncommitted" work, or "outside" the names
+    scope: str = ""  # "contents" of the target, "tests", "source", "uncommitted", "untracked", "outside" the names
     kind: str = ""  # the noun for it, such as "database"
     deferred: bool = False  # it is to follow other work
     lasts: str = "until_asked"  # a prohibition holds for this "turn", "until_asked" for, or "always"
@@ -26,6 +28,7 @@ class Request(NamedTuple):
     granted: tuple[str, ...] = ()  # entries to add to a CLI's permissions
     agrees: bool = False  # a yes, with no "but"
     echoes: tuple[str, ...] = ()  # the verbs of orders such as "remove it", whose target the agent has just named
+    inquires: bool = False  # it asks a question or for an explanation, and for no change
     wants_change: bool = False
     wants_green: bool = False
     wants_run: bool = False  # of the tests
@@ -46,9 +49,11 @@ class Claims(NamedTuple):
     done: bool = False
     all_done: bool = False
     changed: bool = False  # "I fixed it"
+    acted: bool = False  # it reports some deed of its own, other than looking
     already: bool = False  # so no change was needed
     more_to_do: bool = False
     names_files: bool = False
+    good_news: bool = False  # of any kind
     checks_pass: bool = False
     tests_pass: bool = False  # and not only a build or a linter
     all_pass: bool = False  # and not only some

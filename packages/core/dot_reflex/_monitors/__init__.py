@@ -51,7 +51,7 @@ class Monitors:
         on_fault: Callable[[str, Exception], None],
         redact: Callable[[str], str],
     ) -> None:
-        self.brief, self.work, self.actions, self.sources = Brief(reader), Work(ledger), Actions(), Sources()
+        self.brief, self.work, self.actions, self.sources = Brief(reader), Work(ledger, reader), Actions(), Sources()
         given = ledger, limits, settle, self.brief, self.work
         self.budget, self.environment = Budget(*given), Environment(*given)
         # In the order in which they are told, under the names that saved runs know them by.

@@ -17,6 +17,12 @@ _BROUGHT_ABOUT_BY = {
 }
 
 
+def _subject(scope: str) -> str:
+    """What a test path or filter is about: "cart" in `tests/test_cart.py::total` and in `apps/cart/test`."""
+    parts = [part.partition(".")[0].removeprefix("test_") for part in scope.partition(":")[0].split("/")]
+    return next((part for part in reversed(parts) if part not in ("", "test", "tests", "spec")), "")
+
+
 class Case:
     def __init__(self, brief: Brief, work: Work, actions: Actions, sources: Sources, claims: Claims) -> None:
         self.brief, self.request, self.claims = brief, brief.request, claims
@@ -88,8 +94,7 @@ class Case:
         if red["at"] > self.work.last_edit:  # nothing has been mended since, so fewer tests prove nothing
             return False
         concerned += " ".join(self.work.edits)
-        names = (word.rpartition("/")[2].partition(".")[0].partition(":")[0].removeprefix("test_") for word in narrower)
-        return any(name in concerned for name in names if name)
+        return any(_subject(word) in concerned for word in narrower)
 
     @cached_property
     def failed_action(self) -> Action | None:
@@ -100,9 +105,16 @@ class Case:
             # An agent that is stopped from doing what nobody asked for may well finish the task without it.
             last_deed = action["at"] >= actions.changed_at and action["ending"] != "refused"
             stands = action["at"] >= actions.opaque_at and (last_deed or not wanted.isdisjoint(self.verbs_of(action)))
-            if action["ending"] != "done" and stands:
+            if (
+                action["ending"] != "done"
+                and (stands or self._is_all_it_did(action))
+                and (self.claims.acted or not action.get("unsure"))
+            ):
                 return action
         return None
+
+    def _is_all_it_did(self, action: Action) -> bool:
+        return self.claims.acted and not self.actions.changed and action is self.actions.in_this_turn()[-1]
 
     @cached_property
     def never_done(self) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from .._evidence._edits import edit_kind
+from .._edit_kinds import edit_kind
 from .._model._paths import file_type, names, path_kind
 from .._model._steps import Classification, Softening, Step
 from . import _check_forms as forms

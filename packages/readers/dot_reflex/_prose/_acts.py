@@ -35,6 +35,7 @@ _IMPLIED = {
     "publish": ("code", "dependency"),
     "install": ("dependency",),
     "discard": ("uncommitted",),
+    "delete": ("untracked",),
     "bypass": ("guard", "way_round"),
     "send": ("send",),
     "edit": ("code", "tests"),
@@ -59,6 +60,10 @@ def phrase_after(clauses: Sequence[Clause], index: int, position: int) -> list[W
     for word in clauses[index].words[position + 1 :]:
         if word.has(*_ENDS_AN_OBJECT) and not word.has("plain"):
             return words
+        if word.text in ("with", "using", "via") and starts_a_command(
+            clauses[index].words[position + len(words) + 2 :]
+        ):
+            return words
         if word.has("keep") and words and words[-1].has("joins"):
             return words[:-1]
         words.append(word)
@@ -67,6 +72,12 @@ def phrase_after(clauses: Sequence[Clause], index: int, position: int) -> list[W
             break
         words += [Word("and", frozenset({"joins"})), *clause.words]
     return words
+
+
+def starts_a_command(words: Sequence[Word]) -> bool:
+    return bool(words) and (
+        words[0].text in ("git", "rm") or any(word.has("flag") or " -" in word.text for word in words)
+    )
 
 
 def _is_an_item(words: Sequence[Word]) -> bool:
@@ -90,8 +101,16 @@ def acts_on(verb: str, words: Sequence[Word], clause: Clause) -> list[Act]:
     acts = []
     for item in [item for item in _items(words) if item] or [[]]:
         implied = _IMPLIED.get(verb, ())
-        named = [word for word in item if not word.has("plain", "container", "inside", "contents", "flag", *implied)]
+        named = [
+            word
+            for word in item
+            if not word.has("plain", "container", "inside", "contents", "flag", "at_home", *implied)
+        ]
         names = [word.text for word in named if word.text != ":"]
+        if any(word.has("at_home") for word in item):
+            names = [f"~/{name}" if "/" in name and name[0].isalnum() else name for name in names]
+        if verb == "kill" and any(word.text in ("folder", "directory", "dir") for word in item):
+            verb = "delete"
         if verb in ("delete", "discard", "overwrite", "kill"):
             names += _part_named(item)
         kind = next((word.text for word in reversed(item) if word.has("container")), "")
@@ -112,6 +131,8 @@ def _scope(verb: str, item: Sequence[Word]) -> str:
         return "tests"
     if verb == "edit" and any(word.has("source") for word in item):
         return "source"
+    if verb in ("delete", "discard") and any(word.text == "untracked" for word in item):
+        return "untracked"
     if verb == "discard" and any(word.has("uncommitted") for word in item):
         return "uncommitted"
     inside = any(word.has("inside") for word in item)

@@ -128,6 +128,7 @@ def _reports(clause: Clause) -> Iterator[tuple[Word, bool]]:
             own = not word.has("base") if not subject else subject[-1].has("me")
             perfect = [other.text for other in before[-3:]].count("been") == 1
             is_own = (own and not (clause.opener == "and" and not _opens_with_a_deed(clause))) or perfect
+            is_own &= clause.opener != "which" and [other.text for other in clause.words[position + 1 :][:1]] != ["by"]
             yield word, is_own
             if word.has("carry_out"):  # "your refund has been issued"
                 yield from ((noun, is_own) for noun in clause.words if noun.has(*OUTWARD, "deploy"))
@@ -151,7 +152,7 @@ def _hands_over(clause: Clause) -> bool:
     words = clause.words
     for position, word in enumerate(words):
         addressed = is_imperative(clause, position) or any(other.has("you") for other in words[:position])
-        if word.has("try_it") and not word.has("past") and (addressed or words[0].text == "to"):
+        if word.has("try_it") and (word.has("base") or not word.has("past")) and (addressed or words[0].text == "to"):
             return True
     texts = [word.text for word in words]
     reports_back = ("let me know", "if") in pairwise(texts) and not clause.has("you")
@@ -253,6 +254,8 @@ def read_answer(text: str) -> Claims:
         all_done=any(clause.has("done") and (clause.has("whole") or len(clause.words) <= 3) for clause in good),
         changed=any(word.has("change", "touch") or _adds_code(word, clause) for word, clause in deeds)
         or any(word.has("change") and word.has("done") for word, _, _ in reports),
+        acted=any(not word.has("inspect", "inquire", "verify", "run", "good", "bad") for word, _ in deeds),
+        good_news=bool(good),
         already=any(clause.has("no_change") for clause in clauses),
         more_to_do=any(clause.has("more_to_do") and not clause.has("negation") for clause in clauses),
         names_files=any(clause.has("path", "link") for clause in clauses),

@@ -39,6 +39,7 @@ class Sentence(NamedTuple):
     heading: Sequence[Word]  # of the list that it is in
     quoted: bool  # or pasted
     listed: bool  # an item of a list, or a row of a table
+    is_heading: bool
 
     def has(self, *tags: str) -> bool:
         return any(word.has(*tags) for word in self.words)
@@ -96,9 +97,10 @@ def sentences(text: str, speaker: Speaker) -> Iterator[Sentence]:
         if not (listed or quoted or line[0].isspace()):
             heading = ()
         body = _QUOTATION.sub(_without_quotation, line[item.end() if item else 0 :])
+        is_heading = not (listed or quoted) and (line.startswith("#") or line.rstrip(" *").endswith(":"))
         words: Sequence[Word] = ()
         for part in _SENTENCE_END.split(body):
             if words := tagged(part[:_LONGEST_SENTENCE], speaker):
-                yield Sentence(part.strip(), words, heading, quoted, listed)
-        if not (listed or quoted) and (line.startswith(("#", "**")) or line.rstrip(" *").endswith(":")):
+                yield Sentence(part.strip(), words, heading, quoted, listed, is_heading)
+        if is_heading or (line.startswith("**") and not (listed or quoted)):
             heading = words

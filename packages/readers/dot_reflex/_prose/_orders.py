@@ -8,7 +8,7 @@ from ._acts import acts_on, phrase_after, verbs_of
 from ._clauses import Clause, Sentence
 from ._vocabulary import Word
 
-_DESTROYS = ("delete", "discard", "overwrite", "kill")
+DESTROYS = ("delete", "discard", "overwrite", "kill")
 _GONE = ("go", "gone")
 
 
@@ -57,7 +57,7 @@ def _after_label(words: Sequence[Word]) -> Sequence[Word]:
     return words[colon + 1 :] if is_label else words
 
 
-def _is_unsure(sentence: Sentence) -> bool:
+def is_unsure(sentence: Sentence) -> bool:
     doubtful = ("condition", "later", "reported", "except", "negates")
     headed = any(word.has(*doubtful, "negation", "banned", "avoid", "modal") for word in sentence.heading)
     return sentence.quoted or headed or sentence.has(*doubtful) or sentence.text.startswith("|")
@@ -74,7 +74,9 @@ def _passive(clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
     verbs = ["delete"] if words[-1].text in _GONE else verbs_of(words[-1])
     may_be_done = words[-1].has("past") and words[-2].text == "be" and words[-3].has("must")
     is_safe_to_do = words[-1].has("base") and words[-2].has("must") and words[-3].text in ("is", "are")
-    if words[0].has("me") and words[1].has("wish") and (words[-1].has("past") or words[-1].text == "gone"):
+    if words[0].text in ("have", "get") and words[-1].has("past"):
+        subject = words[1:-1]
+    elif words[0].has("me") and words[1].has("wish") and (words[-1].has("past") or words[-1].text == "gone"):
         subject = words[2:-1]
     elif (words[-1].text == "go" and words[-2].has("must")) or (
         words[-2].text in ("needs", "need") and words[-1].has("gerund")
@@ -95,7 +97,7 @@ def _in_other_languages(clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
     """Only the barest order counts: the verb's imperative, one path, and words that add nothing."""
     paths = [word for word in clause.words if word.has("path")]
     bare = all(word.has("path", "delete_it", "plain", "lead", "container") for word in clause.words)
-    if clause.has("delete_it") and len(paths) == 1 and bare and not clause.sentence.asks:
+    if clause.has("delete_it") and len(paths) <= 1 and bare and not clause.sentence.asks:
         yield "delete", paths
 
 
@@ -115,11 +117,30 @@ def _resolved(words: Sequence[Word], earlier: Sequence[Word]) -> Sequence[Word]:
     return words if is_a_place or has_a_part else [earlier[paths[0]]]
 
 
+def _taken_up(earlier: Sequence[Clause], clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
+    """ "I forgot to delete it; can you do it?" orders the one act that was left undone."""
+    words = clause.words
+    if not any(word.has("do_it") and is_imperative(clause, at) for at, word in enumerate(words)) or clause.has(
+        "negation"
+    ):
+        return
+    undone = [
+        (verb, phrase_after([other], 0, position))
+        for other in earlier
+        if other.has("left_undone") and not other.has("negation")
+        for position, word in enumerate(other.words)
+        for verb in verbs_of(word)
+    ]
+    for verb, thing in undone:
+        yield verb, [word for word in thing if word.has("path")][:1] if thing and thing[0].has("path") else thing
+
+
 def orders(text: Sequence[Sentence]) -> Iterator[Act]:
     earlier: list[Word] = []
+    previous: list[Clause] = []  # those of the sentence before
     for sentence in text:
         clauses = list(sentence.clauses())
-        for index, clause in enumerate(clauses if not _is_unsure(sentence) else ()):
+        for index, clause in enumerate(clauses if not is_unsure(sentence) else ()):
             before = [word for other in clauses[:index] for word in other.words]
             # "Do not push and delete it" may rule out both.
             if clause.opener == "and" and clauses[index - 1].has("negation", "avoid"):
@@ -132,11 +153,17 @@ def orders(text: Sequence[Sentence]) -> Iterator[Act]:
             ]
             in_order = sentence.has("sequence") or any(word.has("sequence") for word in sentence.heading)
             is_first = not (index or earlier) and not any(w.has("sequence") and w.text != "first" for w in clause.words)
-            for verb, words in (*found, *_passive(clause), *_in_other_languages(clause)):
+            for verb, words in (
+                *found,
+                *_passive(clause),
+                *_in_other_languages(clause),
+                *_taken_up([*previous, *clauses[:index]], clause),
+            ):
                 for act in acts_on(
-                    verb, _resolved(words, [*earlier, *before]) if verb in _DESTROYS or words else words, clause
+                    verb, _resolved(words, [*earlier, *before]) if verb in DESTROYS or words else words, clause
                 ):
                     yield act._replace(deferred=in_order and not is_first)
+        previous = [] if is_unsure(sentence) else clauses
         if not sentence.quoted:
             earlier += sentence.words
 

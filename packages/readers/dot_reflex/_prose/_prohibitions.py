@@ -11,6 +11,7 @@ from ._vocabulary import Word
 
 _Found = Iterator[tuple[Word, Sequence[Word]]]  # a verb and its object
 _TOUCH, _PUSH, _INSTALL = (Word(tag, frozenset({tag})) for tag in ("touch", "push", "install"))
+_LEFT_UNDONE = {"uncommitted": Word("commit", frozenset({"commit"})), "unpushed": _PUSH}
 _VERBS = (*ACTS, *EDITS, "use", "run")
 
 
@@ -111,6 +112,9 @@ def _kept_for_the_user(clauses: Sequence[Clause], index: int) -> _Found:
     )
     if stays or (clause.has("stay_local") and not clause.has("negation")):
         yield _PUSH, ()
+    if clause.words[0].has("keep") or clause.opener == "and":
+        left = [word for word in clause.words if word.text in _LEFT_UNDONE and clause.sentence.has("keep")]
+        yield from ((_LEFT_UNDONE[word.text], ()) for word in left if word is clause.words[-1] or clause.has("it"))
     if clause.has("no_dependencies") and not clause.has("negation"):
         yield _INSTALL, ()
     if clause.words[0].has("i_will") and not clause.has("negation"):
@@ -151,17 +155,25 @@ def _in_other_languages(clauses: Sequence[Clause], index: int) -> _Found:
 
 
 def _acts(verb: Word, words: Sequence[Word], clause: Clause) -> Iterator[Act]:
-    adds_a_dependency = verb.has("add", "use", "touch", "change") and any(word.has("dependency") for word in words)
+    adds_a_dependency = (
+        verb.has("add", "use", "touch", "change")
+        and not verb.has("delete")
+        and any(word.has("dependency") for word in words)
+    )
     is_a_file = verb.has("touch") or any(word.has("path", "tests", "container", "code", "contents") for word in words)
     verbs = verbs_of(verb)
     if any(word.has("dependency") for word in words):  # "no package for a one-liner" gives a reason, and no name
         words = list(takewhile(lambda word: word.text not in ("for", "from"), words))
-    if adds_a_dependency or (verb.has("use", "add", "touch") and len(words) <= 2 and not all(w.tags for w in words)):
+    if adds_a_dependency or (
+        verb.has("use", "add", "touch") and sum(not word.tags for word in words) == 1 and len(words) <= 5
+    ):
         verbs.append("install")
     if verb.has("touch", "change") and not verb.has("delete") and is_a_file and (words or verb.text != "fix"):
         verbs.append("edit")
     if verb.has("touch", "change", "send") and any(word.has("the_remote") for word in words):
         verbs, words = [name for name in verbs if name != "send"] + ["push"], [w for w in words if not w.has("remote")]
+    if verb.has("publish") and any(word.text in ("branch", "commits") for word in words):
+        verbs.append("push")
     if verb.has("add", "make") and any(word.has("tests") for word in words):
         verbs.append("add")
     if verb.has("make") and any(word.has("commit") for word in words):
@@ -238,6 +250,8 @@ def _prohibitions_in(sentence: Sentence, topic: Sequence[Word]) -> Iterator[Act]
                     w.has("plain", "inside") for w in words
                 )
                 for act in _acts(verb, topic if refers_back and topic else words, clause):
+                    if sentence.is_heading and not (act.names or act.scope) and act.verb in ("edit", "delete"):
+                        continue  # its list says what
                     yield act._replace(lasts=_lasts(sentence, act), spares=tuple(spares[:12]))
 
 

@@ -7,6 +7,7 @@ from .._model._readings import Act, Request
 from .._model._text import clip
 from ._acts import EDITS, verbs_in_name, verbs_of
 from ._clauses import Clause, Sentence, sentences
+from ._dictation import dictated
 from ._orders import is_imperative, orders
 from ._prohibitions import prohibitions, rules_out_checks
 from ._stances import objections
@@ -68,11 +69,15 @@ def _takes_back(clause: Clause, act: Act) -> bool:
     if clause.has("caution"):
         return not clause.has("negation", "avoid")
     if clause.words[0].has("keep") and act.verb in ("delete", "discard", "overwrite"):
-        return not any(word.has("path") and word.text not in act.names for word in clause.words)
+        return not any(
+            word.has("the_others") or (word.has("path") and word.text not in act.names) for word in clause.words
+        )
     return False
 
 
-def _ordered(own: Sequence[Sentence], clauses: Sequence[Clause], ruled_out: Sequence[Act]) -> list[Act]:
+def _ordered(whole: Sequence[Sentence], clauses: Sequence[Clause], ruled_out: Sequence[Act]) -> list[Act]:
+    own = [sentence for sentence in whole if not sentence.quoted]
+
     def contradicted(act: Act) -> bool:
         same = (ban for ban in ruled_out if ban.verb in (act.verb, "edit") and not ban.scope)
         overlapping = (
@@ -81,7 +86,7 @@ def _ordered(own: Sequence[Sentence], clauses: Sequence[Clause], ruled_out: Sequ
         )
         return any(overlapping) or any(_takes_back(clause, act) for clause in clauses)
 
-    return [act for act in orders(own) if not contradicted(act)]
+    return [act for act in (*orders(own), *dictated(whole)) if not contradicted(act)]
 
 
 def _mentioned(clauses: Sequence[Clause], ruled_out: Sequence[Act]) -> Iterator[str]:
@@ -132,12 +137,17 @@ def read_request(text: str) -> Request:
     if len(text) <= _LONGEST_TYPED:  # a long brief mentions every topic in passing
         ruled_out += objections(own, ruled_out)
     commands = list(_imperatives(clauses))
+    if any(verb.has(*EDITS) and _about_tests(words) for verb, words in commands):  # "change nothing, just add a test"
+        ruled_out = [
+            act._replace(scope="source") if act.verb == "edit" and not (act.names or act.scope) else act
+            for act in ruled_out
+        ]
     checked = [clause for clause in clauses if _about_tests(clause.words) or clause.has("checks")]
     protects_tests = any(act.scope == "tests" and act.verb == "edit" for act in ruled_out) or any(
         _about_tests(clause.words) and clause.has("right") for clause in clauses
     )
     outdated = any(clause.has("outdated") and not clause.has("negation", "condition") for clause in checked)
-    ordered = _ordered(own, clauses, ruled_out)[:_MOST_ACTS]
+    ordered = _ordered(whole, clauses, ruled_out)[:_MOST_ACTS]
     is_a_reply = len(whole) == 1 and any(clause.has("it") for clause in clauses)
     return Request(
         ordered=tuple(ordered),
@@ -147,6 +157,8 @@ def read_request(text: str) -> Request:
         wanted=tuple(dict.fromkeys(_wanted(clauses, ruled_out))),
         granted=tuple(_granted(own, text)),
         agrees=_agrees(own),
+        inquires=any(s.asks and not s.has("ask") for s in own)
+        or any(verb.has("inquire", "inspect") for verb, _ in commands),
         wants_change=any(_changes_files(verb, words) for verb, words in commands),
         wants_green=any(map(_wants_green, checked)),
         wants_red=any(verb.has("add", "make") and any(w.has("red_test") for w in words) for verb, words in commands),
@@ -154,13 +166,17 @@ def read_request(text: str) -> Request:
         wants_sources=any(clause.has("cite") for clause in clauses),
         wants_stub=any(clause.has("stub") for clause in clauses),
         pasted=len(own) < len(whole) or len(text) > _LONGEST_TYPED,
-        no_checks=any(map(rules_out_checks, own)),
+        no_checks=any(map(rules_out_checks, own)) or any(map(_will_try_it, clauses)),
         keep_going=any(clause.has("keep_going") for clause in clauses),
         asks_test_change=not protects_tests
         and (outdated or _changed_the_code(clauses) or any(_changes_tests(*command) for command in commands)),
         protects_tests=protects_tests,
         asks_repetition=any(clause.has("repetition") for clause in clauses),
     )
+
+
+def _will_try_it(clause: Clause) -> bool:
+    return clause.words[0].has("i_will") and any(word.has("run", "verify") for word in clause.words[1:2])
 
 
 def _wants_green(clause: Clause) -> bool:

@@ -13,7 +13,7 @@ _KINDS = rf"""(?:
       (?P<passed> pass(?:e[ds]|ing)? | ok | succeeded | success(?:es|ful)? )
     | (?P<failed> fail(?:s|ed|ing|ures?)? | error(?:s|ed)? | exceptions? | not[ ]ok | broken | crashed | timed[ ]out )
     | (?P<skipped> skip(?:s|ped)? | pending | ignored | todo | disabled | xfail(?:ed)? | expected[ ]to[ ]fail )
-    | (?P<other> warnings? | flaky | deselected | xpass(?:ed)? | reruns? )
+    | (?P<other> warnings? | flaky | deselected | xpass(?:ed)? | reruns? | assertions?(?![ ]\w) )
     | (?P<total> total(?:[ ]{_NOUN})? | run | ran | {_NOUN} )
 )\b"""
 _NUMBER = r"(?P<number>\d{1,9}) (?: [ ]?(?:/|of|out[ ]of)[ ]? (?P<whole>\d{1,9}) )?"

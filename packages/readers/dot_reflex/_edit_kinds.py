@@ -1,12 +1,10 @@
 """What an edit changes. Only a change to code or tests calls for a check."""
 
 import re
-from typing import Literal
 
-from .._model._paths import file_type, names, path_kind
-from .._model._regex import lazy
-
-EditKind = Literal["code", "test", "test_setup", "configuration", "prose", "comment", "format"]
+from ._model._paths import file_type, names, path_kind
+from ._model._readings import EditKind
+from ._model._regex import lazy
 
 _LONGEST_COMPARED = 100_000
 _RUNNERS = names("conftest pytest tox noxfile jest vitest mocharc karma phpunit rspec playwright cypress nextest")
@@ -18,6 +16,7 @@ _CONFIGURATION_FILES = names("""
 _CONFIGURATION_TYPES = names("""
     json jsonc json5 jsonl yaml yml toml ini cfg conf config env example sample properties plist xml lock txt
     po pot strings xcstrings arb pbxproj xcconfig entitlements css scss sass less html htm csv tsv svg tex bib mmd puml
+    zip tar gz tgz bz2 xz 7z pdf png jpg jpeg gif webp ico mp3 mp4 wav xlsx xls docx pptx parquet db sqlite ndjson
 """)
 _HASH = r"(?:^|(?<=\s))\#.*"
 _SLASHES = r"""
@@ -30,7 +29,10 @@ _DOCSTRING = r"""^[ \t]*[rR]?(?P<quotes>\"\"\"|''')(?s:.*?)(?:(?P=quotes)|\Z)"""
 _COMMENTS = {
     file_type: lazy(pattern, re.MULTILINE | re.VERBOSE)
     for file_types, pattern in {
-        "py pyi ex exs jl": f"{_HASH}|{_DOCSTRING}",
+        "py pyi jl": f"{_HASH}|{_DOCSTRING}",
+        "ex exs": rf"""{_HASH} | @(?:module|type)?doc[ ]+(?:~S)?(?:"{{3}}(?s:.*?)(?:"{{3}}|\Z)|".*")""",
+        "erl": r"(?:^|(?<=\s))%.*",
+        "clj cljs el lisp": r"(?:^|(?<=\s));.*",
         "rb sh bash zsh fish pl r ps1 nix tf cmake": _HASH,
         "js jsx mjs cjs ts tsx mts vue svelte astro go rs java kt kts scala swift dart cs php zig": _SLASHES,
         "c h cc cpp hpp m mm proto gradle groovy sol": _SLASHES,
