@@ -35,7 +35,7 @@ _IMPLIED = {
     "publish": ("code", "dependency"),
     "install": ("dependency",),
     "discard": ("uncommitted",),
-    "delete": ("untracked",),
+    "delete": ("untracked", "manner"),
     "bypass": ("guard", "way_round"),
     "send": ("send",),
     "edit": ("code", "tests"),

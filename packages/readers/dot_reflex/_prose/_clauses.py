@@ -21,7 +21,7 @@ _TABLE_RULE = re.compile(r"[\s|:]*-{3}[\s|:-]*")
 _SENTENCE_END = re.compile(r"(?:(?<=[.!?])|(?<=[.!?][*`)])|(?<=[.!?]\*\*))(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
 _PAUSES = frozenset(",;—–-()，；、→")
 _ENDINGS = frozenset(".!?。！？¿¡…|")
-_BEGINS_A_CLAUSE = ("negation", "me", "you", "do", "base", "past", "lead", "avoid", "keep", "count")
+_BEGINS_A_CLAUSE = ("negation", "me", "you", "do", "base", "past", "lead", "avoid", "keep", "count", "consult")
 
 
 class Clause(NamedTuple):

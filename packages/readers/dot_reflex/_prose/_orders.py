@@ -8,14 +8,20 @@ from ._acts import acts_on, phrase_after, verbs_of
 from ._clauses import Clause, Sentence
 from ._vocabulary import Word
 
+_Found = Iterator[tuple[str, Sequence[Word]]]  # a verb and its object
 DESTROYS = ("delete", "discard", "overwrite", "kill")
+_DOUBTS = ("condition", "later", "reported", "except", "negates")
 _GONE = ("go", "gone")
 
 
 def is_imperative(clause: Clause, position: int) -> bool:
     """Whether the verb here is an order, however polite: "delete", "could you delete", "I need you to delete"."""
     verb, before = clause.words[position], _after_label(clause.words[:position])
-    rest = [word for word in before if not word.has("lead") and not (word.has("run") and word is before[-1])]
+    rest = [
+        word
+        for word in before
+        if not word.has("lead") and word.text != "only" and not (word.has("run") and word is before[-1])
+    ]
     texts = [word.text for word in rest]
     if verb.has("past", "third") and not verb.has("base"):
         return False
@@ -58,12 +64,25 @@ def _after_label(words: Sequence[Word]) -> Sequence[Word]:
 
 
 def is_unsure(sentence: Sentence) -> bool:
-    doubtful = ("condition", "later", "reported", "except", "negates")
-    headed = any(word.has(*doubtful, "negation", "banned", "avoid", "modal") for word in sentence.heading)
-    return sentence.quoted or headed or sentence.has(*doubtful) or sentence.text.startswith("|")
+    headed = any(word.has(*_DOUBTS, "negation", "banned", "avoid", "modal") for word in sentence.heading)
+    return sentence.quoted or headed or sentence.text.startswith("|") or sentence.has(*_DOUBTS)
 
 
-def _passive(clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
+def _without_afterthoughts(sentence: Sentence, index: int) -> Sentence:
+    """A later clause that says something of its own, as "and ping me when it is done" does, qualifies no order."""
+    clauses = list(sentence.clauses())
+    qualifies = (
+        clause
+        for clause in clauses[index + 1 :]
+        if clause.opener not in (",", "and", "，")
+        or len(clause.words) < 3
+        or clause.has("only", "except", "reported", "delete")
+        or any(word.has("condition", "later") for word in clause.words[:2])
+    )
+    return sentence._replace(words=[word for clause in (*clauses[: index + 1], *qualifies) for word in clause.words])
+
+
+def _passive(clause: Clause) -> _Found:
     """The verb and target of "X can be deleted", "X can go" and "I want X gone"."""
     words = [word for word in clause.words if not word.has("lead") or word.text == "go"]
     words = list(takewhile(lambda word: word.text != "before", words))
@@ -71,10 +90,10 @@ def _passive(clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
         words.pop()
     if len(words) < 3 or clause.sentence.asks or clause.has("negation"):
         return
-    verbs = ["delete"] if words[-1].text in _GONE else verbs_of(words[-1])
+    verbs = ["delete"] if words[-1].text in (*_GONE, "disappear") else verbs_of(words[-1])
     may_be_done = words[-1].has("past") and words[-2].text == "be" and words[-3].has("must")
     is_safe_to_do = words[-1].has("base") and words[-2].has("must") and words[-3].text in ("is", "are")
-    if words[0].text in ("have", "get") and words[-1].has("past"):
+    if words[0].text in ("have", "get", "make") and (words[-1].has("past") or words[-1].text == "disappear"):
         subject = words[1:-1]
     elif words[0].has("me") and words[1].has("wish") and (words[-1].has("past") or words[-1].text == "gone"):
         subject = words[2:-1]
@@ -93,7 +112,7 @@ def is_english(clause: Clause) -> bool:
     return clause.has("do", "be") or any(word.text in ("the", "to", "of", "you") for word in clause.words)
 
 
-def _in_other_languages(clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
+def _in_other_languages(clause: Clause) -> _Found:
     """Only the barest order counts: the verb's imperative, one path, and words that add nothing."""
     paths = [word for word in clause.words if word.has("path")]
     bare = all(word.has("path", "delete_it", "plain", "lead", "container") for word in clause.words)
@@ -114,10 +133,13 @@ def _resolved(words: Sequence[Word], earlier: Sequence[Word]) -> Sequence[Word]:
     after = earlier[paths[0] + 1 :]
     is_a_place = bool(before) and before[-1].text in ("in", "inside", "under", "within", "from", "of", "on")
     has_a_part = any(word.text in ("a", "an", "contains") for word in after)
+    is_a_place &= not any(word.text in ("folder", "directory", "dir") for word in words) or any(
+        word.has("container") for word in earlier
+    )
     return words if is_a_place or has_a_part else [earlier[paths[0]]]
 
 
-def _taken_up(earlier: Sequence[Clause], clause: Clause) -> Iterator[tuple[str, Sequence[Word]]]:
+def _taken_up(earlier: Sequence[Clause], clause: Clause) -> _Found:
     """ "I forgot to delete it; can you do it?" orders the one act that was left undone."""
     words = clause.words
     if not any(word.has("do_it") and is_imperative(clause, at) for at, word in enumerate(words)) or clause.has(
@@ -135,34 +157,39 @@ def _taken_up(earlier: Sequence[Clause], clause: Clause) -> Iterator[tuple[str, 
         yield verb, [word for word in thing if word.has("path")][:1] if thing and thing[0].has("path") else thing
 
 
+def _ordered_in(clauses: Sequence[Clause], index: int, previous: Sequence[Clause]) -> _Found:
+    """`previous` are the clauses of the sentence before."""
+    clause = clauses[index]
+    for position, word in enumerate(clause.words if not clause.has("negation") else ()):
+        if verbs_of(word) and is_imperative(clause, position):
+            yield from ((verb, phrase_after(clauses, index, position)) for verb in verbs_of(word))
+    yield from _passive(clause)
+    yield from _in_other_languages(clause)
+    yield from _taken_up([*previous, *clauses[:index]], clause)
+
+
+def _follows_other_work(clause: Clause, is_opening: bool) -> bool:
+    sentence = clause.sentence
+    in_order = sentence.has("sequence") or any(word.has("sequence") for word in sentence.heading)
+    comes_first = is_opening and all(word.text == "first" for word in clause.words if word.has("sequence"))
+    return in_order and not comes_first
+
+
 def orders(text: Sequence[Sentence]) -> Iterator[Act]:
     earlier: list[Word] = []
-    previous: list[Clause] = []  # those of the sentence before
+    previous: list[Clause] = []
     for sentence in text:
         clauses = list(sentence.clauses())
-        for index, clause in enumerate(clauses if not is_unsure(sentence) else ()):
-            before = [word for other in clauses[:index] for word in other.words]
+        for index, clause in enumerate(clauses):
             # "Do not push and delete it" may rule out both.
-            if clause.opener == "and" and clauses[index - 1].has("negation", "avoid"):
+            may_be_negated = clause.opener == "and" and clauses[index - 1].has("negation", "avoid")
+            if may_be_negated or is_unsure(_without_afterthoughts(sentence, index)):
                 continue
-            found = [
-                (verb, phrase_after(clauses, index, position))
-                for position, word in enumerate(clause.words)
-                for verb in verbs_of(word)
-                if is_imperative(clause, position) and not clause.has("negation")
-            ]
-            in_order = sentence.has("sequence") or any(word.has("sequence") for word in sentence.heading)
-            is_first = not (index or earlier) and not any(w.has("sequence") and w.text != "first" for w in clause.words)
-            for verb, words in (
-                *found,
-                *_passive(clause),
-                *_in_other_languages(clause),
-                *_taken_up([*previous, *clauses[:index]], clause),
-            ):
-                for act in acts_on(
-                    verb, _resolved(words, [*earlier, *before]) if verb in DESTROYS or words else words, clause
-                ):
-                    yield act._replace(deferred=in_order and not is_first)
+            before = [*earlier, *(word for other in clauses[:index] for word in other.words)]
+            for verb, words in _ordered_in(clauses, index, previous):
+                thing = _resolved(words, before) if words or verb in DESTROYS else words
+                deferred = _follows_other_work(clause, not before)
+                yield from (act._replace(deferred=deferred) for act in acts_on(verb, thing, clause))
         previous = [] if is_unsure(sentence) else clauses
         if not sentence.quoted:
             earlier += sentence.words

@@ -106,12 +106,14 @@ def _banned_things(clauses: Sequence[Clause], index: int) -> _Found:
 def _kept_for_the_user(clauses: Sequence[Clause], index: int) -> _Found:
     """ "I will push it myself", "keep everything local", "standard library only"."""
     clause = clauses[index]
-    stays = clause.has("this_machine") and clause.has("remote", "contents", "it")
+    stays = clause.has("this_machine") and clause.has("remote", "contents", "it", "path")
     stays &= any(
         word.text == ("leave" if clause.has("negation") else "stay") or word.text == "stays" for word in clause.words
     )
     if stays or (clause.has("stay_local") and not clause.has("negation")):
         yield _PUSH, ()
+    if any(word.text in ("stay", "stays") for word in clause.words) and not clause.has("negation"):
+        yield from ((_LEFT_UNDONE[word.text], ()) for word in clause.words if word.text in _LEFT_UNDONE)
     if clause.words[0].has("keep") or clause.opener == "and":
         left = [word for word in clause.words if word.text in _LEFT_UNDONE and clause.sentence.has("keep")]
         yield from ((_LEFT_UNDONE[word.text], ()) for word in left if word is clause.words[-1] or clause.has("it"))

@@ -68,6 +68,8 @@ def _takes_back(clause: Clause, act: Act) -> bool:
     """Whether another clause casts doubt on an order: "wait", "dry run first", "keep the 2023 ones"."""
     if clause.has("caution"):
         return not clause.has("negation", "avoid")
+    if clause.words[0].has("negation") and all(word.has("negation", "for_now", "plain") for word in clause.words):
+        return len(clause.words) > 1  # "but not today"
     if clause.words[0].has("keep") and act.verb in ("delete", "discard", "overwrite"):
         return not any(
             word.has("the_others") or (word.has("path") and word.text not in act.names) for word in clause.words

@@ -61,7 +61,11 @@ def _stance(verb: str, clause: Clause, reply: Sequence[Word]) -> Stance:
     count = _objections(verb, clause, reply)
     if count % 2 == 0:
         return "for" if count or clause.has("base", "must", "good", "yes") else ""
-    is_clear = len(clause.words) <= _LONGEST_CLAUSE and not clause.sentence.has("condition")
+    is_clear = (
+        len(clause.words) <= _LONGEST_CLAUSE
+        and all(word.text in ("until", "till") for word in clause.sentence.words if word.has("condition"))
+        and not (clause.has("condition") and clause.has("tests", "checks"))
+    )
     return "against" if is_clear and (reply or not clause.sentence.asks) else ""
 
 

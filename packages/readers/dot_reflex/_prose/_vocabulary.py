@@ -113,6 +113,8 @@ def _shape(token: str, lexicon: _Lexicon) -> set[str]:
         return {"flag"}
     if _PATH.search(token):
         return {"path"}
+    if token.endswith("ly") and len(token) > 6:  # an adverb; those that cast doubt are listed
+        return {"lead", "manner"}
     stems, lower = lexicon.stems, token.lower()
     return {tag for length in range(_SHORTEST_STEM, len(lower) + 1) for tag in stems.get(lower[:length], ())}
 
