@@ -56,9 +56,7 @@ def test_waiting_is_no_empty_promise_when_others_are_at_work(delegates, expected
     assert ending(agent, "Waiting for the other reviewer. I'll apply the fixes.") == expected
 
 
-@pytest.mark.parametrize(
-    "command", ["git cherry-pick topic", "git worktree add ../copy", "echo x >> docs/specs/plan.md"]
-)
+@pytest.mark.parametrize("command", ["git worktree add ../copy", "echo x >> docs/specs/plan.md"])
 def test_what_writes_no_new_code_needs_no_check(command):
     agent = Agent("Set it up.")
     agent.bash(command)

@@ -237,10 +237,7 @@ def _as_a_check(result: Result) -> Result:
 
 
 def _writes_no_new_code(step: Step) -> bool:
-    """A cherry-pick, a merge or a new worktree brings in what is already committed."""
-    return (
-        step.words[:1] in (("git",), ("mkdir",)) and not step.reverts and {"apply", "am", "mv"}.isdisjoint(step.words)
-    )
+    return step.words[:1] == ("mkdir",) or step.words[:2] in (("git", "worktree"), ("git", "clone"))
 
 
 def _written(step: Step) -> tuple[str, ...]:
