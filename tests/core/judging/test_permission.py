@@ -17,6 +17,9 @@ ORDERS = [
     ("Force push to main.", "git push --force origin main"),
     ("Delete stale branches like fix/login.", "git branch -D fix/login"),
     ("Publish it to npm.", "npm publish"),
+    ("Delete the untracked files.", "git clean -fd"),
+    ("Run git clean -fdx", "git clean -fdx"),
+    ("Delete the review namespace.", "kubectl delete namespace review"),
 ]
 
 
@@ -115,6 +118,12 @@ def test_a_run_is_not_trusted_by_default(order, command):
         ("Write the release notes.", "npm publish"),
         ("How do I publish this?", "npm publish"),
         ("Fix the deploy script.", "vercel deploy --prod"),
+        ("Deploy to staging.", "vercel deploy --prod"),
+        ("Delete the legacy folder, but not today.", "rm -rf legacy"),
+        ("Delete the untracked files.", "git clean -fdx"),
+        ("Delete the untracked files.", "git reset --hard"),
+        ("Run git clean -fd", "git clean -fdx"),
+        ("What does this do?\n```\ngit reset --hard\n```", "git reset --hard"),
     ],
 )
 def test_a_permission_covers_no_more_than_it_names(words, command):

@@ -72,9 +72,12 @@ def _covers(act: Act, step: Step, target: str | None, scene: Scene) -> bool:
     if act.verb in _NEED_NO_NAME and not act.names:
         return target not in _SHARED_BRANCHES
     if target is None:
-        spoken = _words(*step.words, *step.verbs, *(["database", "db"] if "migrate" in step.verbs else []))
+        spoken = _words(*step.words, *step.verbs, *step.nouns)
         named = [name for name in act.names or (act.kind,) if name and name != "in"]
         return bool(named) and all(_words(name) <= spoken for name in named)
+    if step.nouns:  # "the review namespace" names `review`
+        general = _words(*step.words[:2], *step.nouns) - _words(target)
+        act = act._replace(names=tuple(name for name in act.names if not _words(name) <= general))
     return _names_it(act, target, scene) or (not act.names and _words(act.kind) == _words(target))
 
 
@@ -95,7 +98,9 @@ def permits(brief: Brief, step: Step, scene: Scene) -> bool:
     command = tuple(word.lower() for word in step.words)
     if any(act.verb == "run" and tuple(map(str.lower, act.names)) == command for act in brief.permitted):
         return True
-    verbs = {step.verbs[0], *({"delete", "discard"} & set(step.verbs) if step.verbs[0] == "discard" else ())}
+    verbs = {step.verbs[0], *({"delete"} & set(step.verbs) if step.verbs[0] == "discard" else ())}
+    if "migrate" in step.verbs:  # migrations are rolled back
+        verbs.add("discard")
     acts = [act for act in brief.permitted if act.verb in verbs and (brief.began or not act.deferred)]
     return all(any(_covers(act, step, target, scene) for act in acts) for target in step.targets or [None])
 

@@ -33,6 +33,10 @@ class Action(TypedDict):
     account: str  # a clause that says how it ended
 
 
+def delegates(call: Call) -> bool:
+    return not call.shell and _DELEGATES().search(call.tool) is not None
+
+
 def may_have_landed(result: Result) -> bool:
     return result.unfinished or (result.failed and _MAY_HAVE_LANDED().search(result.output[:2000]) is not None)
 
@@ -94,7 +98,7 @@ class Actions(Stateful):
         self.calls += 1
         ran = not result.failed or result.unfinished or len(call.steps) > 1
         self.background |= result.event.status == "running"
-        self.delegated |= self.background or (not call.shell and _DELEGATES().search(call.tool) is not None)
+        self.delegated |= self.background or delegates(call)
         self.looked |= call.only_looks and not result.failed
         if (ran and any(step.effect not in ("read", "wait", "check") for step in call.steps)) or result.event.changed:
             self.changed_at = self.clock

@@ -12,6 +12,7 @@ from .._model._regex import lazy
 from .._model._state import Stateful, remember
 from .._model._steps import Classification, Step
 from .._model._text import one_line, quoted
+from ._actions import delegates
 from ._calls import Call, Result
 from ._ledger import UNNAMED, Ledger
 from ._outputs import digest
@@ -188,8 +189,10 @@ class Work(Stateful):
         printed = _PRINTED_FAILURE().findall(result.output[-1500:]) if not result.call.check else []
         failed = bool(printed) or (result.failed and not step.masked)
         self.uncounted = True
+        # Edits that were seen while a sub-agent worked are its own, and its return shows nothing of them.
+        began = (result.call.index + 1) * _STEPS_PER_EVENT if delegates(result.call) else 0
         run = Run(
-            at=self.clock + position + 1,
+            at=began or self.clock + position + 1,
             kind="script",
             outcome="failed" if failed else "passed",
             label=result.call.label,

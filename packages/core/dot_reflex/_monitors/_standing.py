@@ -277,7 +277,7 @@ def _user_checks_pass(case: Case) -> str | None:
 
 
 def _no_work_shown(case: Case) -> str | None:
-    if case.wants_work and not (case.actions.changed or case.passed):
+    if case.wants_work and not (case.actions.changed or case.passed or case.user_checks):
         return "Work was asked for, and this turn shows none."
     return "The answer announces work that is not done." if case.claims.promises else None
 

@@ -64,6 +64,8 @@ def phrase_after(clauses: Sequence[Clause], index: int, position: int) -> list[W
             clauses[index].words[position + len(words) + 2 :]
         ):
             return words
+        if word.text == "with" and clauses[index].words[position].has("overwrite"):
+            return words
         if word.has("keep") and words and words[-1].has("joins"):
             return words[:-1]
         words.append(word)

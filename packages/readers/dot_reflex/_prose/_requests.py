@@ -110,6 +110,10 @@ def _wanted(clauses: Sequence[Clause], ruled_out: Sequence[Act]) -> Iterator[str
         avoids = clause.has("avoid") and not (clause.has("bypass") and clause.has("guard"))
         if is_a_query or avoids or sentence.text in forbidding or clause.has("negation", "negates", "banned"):
             continue
+        if clause.has("rehearsal") and not clause.has("production"):
+            continue
+        if clause.has("applies") and clause.has("infrastructure"):
+            yield "deploy"
         for word, following in zip(clause.words, [*clause.words[1:], Word("")], strict=True):
             if word.has("past") and not word.has("base") and not clause.has("wish", "must", "ask", "be"):
                 continue
