@@ -6,8 +6,10 @@ from dot_reflex import InputError
 from dot_reflex._model._event_log import log_form, parse_event
 from recorded import read
 from sample_logs import AIDER, JSON_SAMPLES, PRIVATE
+from sample_sessions import GEMINI, OPENCODE, OTEL
 
-SAMPLES = pytest.mark.parametrize("sample", JSON_SAMPLES.values(), ids=JSON_SAMPLES)
+ALL = JSON_SAMPLES | {"Gemini CLI": GEMINI, "OpenCode": OPENCODE, "OpenTelemetry": OTEL}
+SAMPLES = pytest.mark.parametrize("sample", ALL.values(), ids=ALL)
 GONE = object()
 
 

@@ -124,6 +124,6 @@ def test_a_folder_means_the_logs_in_it(tmp_path):
         written(tmp_path, EVENTS, name)
     written(tmp_path, {"name": "site", "type": "module"}, "package.json")
     written(tmp_path, {"kind": "MessageEvent", "source": "user"}, "talk/events/event-00000-0123abcd.json")
-    found = {os.path.relpath(item.path, tmp_path): item.read() for item in find_logs([str(tmp_path)])}
+    found = {os.path.relpath(item.path, tmp_path): list(item.runs()) for item in find_logs([str(tmp_path)])}
     assert list(found) == [".aider.chat.history.md", "b.jsonl", "package.json", "a/z.json.gz", "talk"]
-    assert [name for name, log in found.items() if log is None] == ["package.json"]
+    assert [name for name, runs in found.items() if not runs] == ["package.json"]

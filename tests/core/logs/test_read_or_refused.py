@@ -10,15 +10,10 @@ from dot_reflex.cli._logs import find_logs, read_log
 from recorded import json_lines, outline, read, shell, task, written
 from sample_logs import CHAT, CLAUDE_CODE, CODEX, COPILOT, SWE_AGENT, atif_step, claude_row
 
-GEMINI_MESSAGES = [{"id": "1", "type": "user", "content": "Hi"}, {"id": "2", "type": "gemini", "content": "Hello"}]
 UNREAD = [
-    ("Gemini CLI", {"sessionId": "s", "projectHash": "p", "messages": GEMINI_MESSAGES}),
-    ("Gemini CLI", [{"sessionId": "s", "projectHash": "p"}, *GEMINI_MESSAGES]),
+    ("gemini --output-format", [{"type": "init", "session_id": "s"}, {"type": "message", "role": "user"}]),
+    ("OpenTelemetry logs", {"resourceLogs": []}),
     ("Qwen Code", [{"sessionId": "s", "type": "user", "message": {"role": "user", "parts": [{"text": "Hi"}]}}]),
-    ("OpenCode", {"info": {"id": "ses_1"}, "messages": [{"info": {"role": "user"}, "parts": []}]}),
-    ("OpenCode", [{"type": "step_start", "sessionID": "ses_1", "part": {}}] * 2),
-    ("OpenTelemetry", {"resourceSpans": [{"scopeSpans": []}]}),
-    ("OpenTelemetry", [{"name": "chat", "context": {"trace_id": "0x1", "span_id": "0x2"}}] * 2),
     ("Cursor", [{"role": "user", "message": {"content": [{"type": "text", "text": "Hi"}]}}] * 2),
     ("Cline", [{"role": "user", "content": [{"type": "text", "text": "<environment_details>"}]}]),
     ("OpenClaw", [{"type": "session", "id": "s"}, {"type": "message", "parentId": None, "message": {"role": "user"}}]),

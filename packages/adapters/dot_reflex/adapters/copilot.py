@@ -30,6 +30,8 @@ def read(payload: Payload) -> Hook | None:
     name = text_at(payload, EVENT_KEY)
     session = text_at(payload, "parent_agent_id") or text_at(payload, "session_id")  # a sub-agent has its own
     base = Hook("results", session, text_at(payload, "cwd") or None)
+    if name == "SessionStart" and payload.get("source") == "new":  # it can come after the first prompt
+        return None
     if name in CALL_EVENTS:
         return base._replace(kind="call", call=_call(payload))
     if name == "PostToolUse":

@@ -39,10 +39,10 @@ def replay(
             continue
         interventions = [(step.position, step.verdict) for step in steps if intervenes(step.verdict)]
         runs.append(Replayed(path, log.count, interventions))
-        if len(found) == 1:
-            show_timeline(runs[0], log.format, steps, Redactor(supervisor.settings.redact))
-    if len(found) > 1 and not as_json:
+    if not as_json and max(len(found), len(runs) + unreadable) > 1:
         show_summary(runs, unreadable)
+    elif runs:
+        show_timeline(runs[0], log.format, steps, Redactor(supervisor.settings.redact))
     if unreadable:
         raise typer.Exit(1)
 

@@ -21,32 +21,36 @@ def warn(text: str) -> None:
 def judge_all(
     found: Sequence[Found], judge: Callable[[str, Log], _T], *, progress: bool = True
 ) -> Iterator[tuple[str, _T | InputError]]:
-    """Each path with what `judge` makes of its run, or with why that failed. Faults also go to standard error."""
+    """Each run's name with what `judge` makes of it, or with why that failed. Faults also go to standard error."""
     others = []
     with _progress(len(found), shown=progress and len(found) > 1 and sys.stderr.isatty()) as advance:
         for candidate in found:
-            result: _T | InputError
-            try:
-                log = candidate.read()
-                if log is None:
-                    others.append(candidate.path)
-                    continue
-                _show_warnings(log.warnings)
-                result = judge(candidate.path, log)
-            except InputError as error:
-                result = error
-            except Exception as error:  # a bug that one run meets must not cost the user all the others
-                result = InputError(f"{candidate.path}: a fault in dot-reflex: {type(error).__name__}: {error}")
-            finally:
-                advance()
-            if isinstance(result, InputError):
-                warn(str(result))
-            yield candidate.path, result
+            is_a_log = False
+            for name, log in candidate.runs():
+                is_a_log, result = True, _judged(name, log, judge)
+                if isinstance(result, InputError):
+                    warn(str(result))
+                yield name, result
+            if not is_a_log:
+                others.append(candidate.path)
+            advance()
     if others:
         message = others[0] + (f" and {len(others) - 1} more: not logs" if len(others) > 1 else ": not a log")
         if len(others) == len(found):
             raise InputError(f"no logs found ({message})")
         warn(f"{message}, passed over")
+
+
+def _judged(name: str, log: Log | Exception, judge: Callable[[str, Log], _T]) -> _T | InputError:
+    try:
+        if isinstance(log, Exception):
+            raise log
+        _show_warnings(log.warnings)
+        return judge(name, log)
+    except InputError as error:
+        return error
+    except Exception as error:  # a bug that one run meets must not cost the user all the others
+        return InputError(f"{name}: a fault in dot-reflex: {type(error).__name__}: {error}")
 
 
 def _show_warnings(warnings: list[str]) -> None:

@@ -1,15 +1,17 @@
 """From the paths on a command line to the runs that they mean."""
 
 import os
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from ._continuations import is_continuation
 from ._event_folders import event_files
 from ._model import Log, NotALogError
-from ._reading import read_log
+from ._reading import runs_in
 
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".chat.history.md")
+_T = TypeVar("_T")
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".chat.history.md", "opencode.db")
 _NOT_SEARCHED = {".git", "node_modules", "__pycache__", ".venv", "venv"}
 
 
@@ -19,14 +21,21 @@ class Found(NamedTuple):
     path: str
     named: bool = True
 
-    def read(self) -> Log | None:
-        """The run, or None for some other file that lies in a folder of logs."""
+    def runs(self) -> Iterator[tuple[str, Log | Exception]]:
+        """Each run's name, with its log or its fault. Nothing for some other file that lies in a folder of logs."""
+        found = self._attempt(partial(runs_in, self.path))
+        if isinstance(found, Exception):
+            yield self.path, found
+            return
+        for name, read in (found or {}).items():
+            if (log := self._attempt(read)) is not None:
+                yield name, log
+
+    def _attempt(self, read: Callable[[], _T]) -> _T | Exception | None:
         try:
-            return read_log(self.path)
-        except NotALogError:
-            if self.named:
-                raise
-            return None
+            return read()
+        except Exception as error:
+            return None if isinstance(error, NotALogError) and not self.named else error
 
 
 def find_logs(paths: Iterable[str]) -> list[Found]:

@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from ..._model._events import ToolResult
 from ..._model._vocabulary import Status
 from ._fields import dig, embedded_json, integer, is_unseen, visible_text, word
 
@@ -26,6 +27,11 @@ _CODEX_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$
 _CODEX_SESSION = re.compile(r"^Process running with session ID (\w+)$", re.M)
 _NOTE = re.compile(r"\[(?:The command|Command finished|Current working directory|Python interpreter)[^\n]*\]")
 _NOTE_CODE = re.compile(r"exit code (-?\d{1,9})")
+
+
+def as_output(result: ToolResult, job: str = "") -> Output:
+    """A result as a program's hook adapter has read it."""
+    return Output(result.output, result.exit_code, result.status, result.cwd, bool(result.unseen), job)
 
 
 def content_output(content: Any) -> Output:

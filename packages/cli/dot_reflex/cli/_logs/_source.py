@@ -1,6 +1,7 @@
 """Finding the entries of a log, whether it is one JSON document or JSON Lines."""
 
 import re
+from itertools import accumulate
 from typing import Any
 
 from ..._model._errors import InputError
@@ -16,6 +17,7 @@ _ENTRY_KEYS = {
     "events": "event",
     "items": "item",
 }
+_NEXT_DOCUMENT = re.compile(r"(?<=\n\}\n)(?=\{\n)")
 _LIST_OPENING = re.compile(r"\[\s*(?:\{|$)")
 
 
@@ -29,7 +31,15 @@ def parse_source(text: str, warnings: list[str]) -> Source:
         return _json_lines(lines, warnings)
     if not first_line.lstrip().startswith(("{", "[")):
         raise NotALogError(f"line {first_number}: neither JSON nor an Aider history")
+    if first_line.rstrip() == "{" and _NEXT_DOCUMENT.search(text):
+        return _json_lines(_documents(text), warnings)
     return _document(parse_json(text), first_number)
+
+
+def _documents(text: str) -> list[tuple[int, str]]:
+    """Indented objects, one after another, as a console exporter prints them. Each comes with its first line."""
+    parts = _NEXT_DOCUMENT.split(text)
+    return list(zip(accumulate((part.count("\n") for part in parts), initial=1), parts, strict=False))
 
 
 def _is_json_lines(first: str, second: str) -> bool:
@@ -59,7 +69,7 @@ def _json_lines(lines: list[tuple[int, str]], warnings: list[str]) -> Source:
 
 
 def _entry_key(value: Any) -> str | None:
-    if not isinstance(value, dict) or "type" in value or "role" in value:
+    if not isinstance(value, dict) or value.keys() & {"type", "role", "attributes"}:  # a span has events too
         return None
     return next((key for key in _ENTRY_KEYS if isinstance(value.get(key), list)), None)
 

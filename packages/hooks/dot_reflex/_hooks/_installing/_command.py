@@ -12,10 +12,11 @@ _OURS = re.compile(
     (?: (?:'[^']*/ | "[^"]*/ | \S*/)? dot-reflex (?:\.exe)? ['"]?             # the script, perhaps by its quoted path
       | (?:'[^']*' | "[^"]*" | \S+) (?:[ ]-P)? [ ]-m[ ]dot_reflex\.cli )      # or a Python that runs the module
     [ ]hook\b [\w \t.=-]*                                                     # its arguments
+    (?: \|\|[ ]exit[ ][012] )?                                                # what its failure is to mean
     """,
     re.VERBOSE,
 )
-OR_BLOCK = " || exit 2"  # the programs block a call on status 2, and let it run on any other failure
+OR_BLOCK = " || exit 2"  # the programs block a call on status 2
 
 
 def hook_words(program: str, *, observe: bool = False) -> list[str]:
@@ -28,7 +29,7 @@ def hook_words(program: str, *, observe: bool = False) -> list[str]:
 def is_ours(entry: object) -> bool:
     """A command line that goes on to do something else is the user's, and is never replaced or removed."""
     command = entry.get("command") if isinstance(entry, dict) else None
-    return isinstance(command, str) and bool(_OURS.fullmatch(command.removesuffix(OR_BLOCK)))
+    return isinstance(command, str) and bool(_OURS.fullmatch(command))
 
 
 def is_strict(entry: dict[str, Any]) -> bool:

@@ -36,6 +36,7 @@ class HookFile(NamedTuple):
     for_user: UserFile
     events: tuple[str, ...]
     fail_closed: Mapping[str, object] = {}  # an entry's keys that make its failure block; with none, the shell does it
+    fail_open: str = ""  # ends the command, for a program that takes a missing command for a refusal
     uncommitted: str = ""  # a second file in the project, for one person
     grouped: bool = True  # each event lists groups of hooks, and not the hooks themselves
     wrapped: bool = True  # the events must be under "hooks", and cannot stand at the top
@@ -82,6 +83,8 @@ class HookFile(NamedTuple):
                 if strict and is_call_event(event):
                     entry["command"] += " --strict" if self.fail_closed else f" --strict{OR_BLOCK}"
                     entry.update(self.fail_closed)
+                else:
+                    entry["command"] += self.fail_open
         return change_to(path, old, table)
 
     def uninstall(self, path: Path) -> list[Change]:
@@ -140,6 +143,7 @@ HOOK_FILES = {
         ".gemini/settings.json",
         UserFile("", ".gemini/settings.json", "GEMINI_CLI_HOME"),
         ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"),
+        fail_open=" || exit 1",  # a warning
         ticks=1000,
     ),
     "openhands": HookFile(

@@ -16,6 +16,7 @@ _STOPS = ("stop_bash", "stop_powershell")
 # The last line of a shell tool's text says how the command stands.
 _EXITED = re.compile(r"<[^<>]{0,80}with exit code (-?\d{1,9})>")
 _RUNNING = re.compile(r"<command (?:started|with)[^<>]{0,80}?(?:shellId|sessionId|id): ([^\s>]+).*>")
+_HOOK_CONTEXT = re.compile(r'\n\nTool "[^"\n]{1,200}" \w+\. Additional guidance')
 
 
 def claims(source: Source) -> bool:
@@ -117,7 +118,7 @@ def _output(data: dict[str, Any]) -> Output:
         refused = word(data, "error", "code") in ("denied", "rejected")
         return Output(word(data, "error", "message"), status="blocked" if refused else "error")
     unseen = dig(data, "result", "content") is None or bool(dig(data, "result", "binaryResultsForLlm"))
-    return Output(word(data, "result", "content"), status="ok", unseen=unseen)
+    return Output(_HOOK_CONTEXT.split(word(data, "result", "content"))[0], status="ok", unseen=unseen)
 
 
 def _shell_output(output: Output) -> Output:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...._model._event_log import EVENT_TYPES
 from .._fields import dig, word
 from .._model import Source
 
@@ -29,23 +28,13 @@ def _part(sign: _Sign) -> _Sign:
     return shows
 
 
-def _is_span(entry: dict[str, Any]) -> bool:
-    """Our own events and chat messages may carry the ids of a trace too."""
-    has_ids = {"traceId", "spanId"} <= entry.keys() or {"trace_id", "span_id"} <= entry.keys()
-    is_event = word(entry, "type") in EVENT_TYPES or "role" in entry
-    return (has_ids or bool(word(entry, "context", "span_id"))) and "name" in entry and not is_event
-
-
 # The first that fits the file's outer object, or one of its first entries, names it.
 _SIGNS: dict[str, tuple[_Sign, ...]] = {
-    "a Gemini CLI session": (
-        _keys("sessionId", "projectHash"),
-        _typed("gemini", holding="content"),
+    "the output of `gemini --output-format stream-json`, not the session in ~/.gemini/tmp": (
         _typed("tool_use", "tool_result", holding="tool_id"),
         _typed("init", holding="session_id"),
     ),
     "a Qwen Code session": (lambda entry: "sessionId" in entry and dig(entry, "message", "parts") is not None,),
-    "an OpenCode session": (_keys("info", "parts"), _keys("sessionID", "part")),
     "a Cline or Roo Code task": (
         _typed("say", "ask", holding="ts"),
         _part(lambda part: word(part, "text").startswith("<environment_details>")),
@@ -58,7 +47,7 @@ _SIGNS: dict[str, tuple[_Sign, ...]] = {
         _typed("thread.started", holding="thread_id"),
         _typed("item.completed", holding="item"),
     ),
-    "an OpenTelemetry trace": (_keys("resourceSpans"), _keys("resourceLogs"), _keys("resource_spans"), _is_span),
+    "a file of OpenTelemetry logs, not of spans": (_keys("resourceLogs"),),
     "a LangSmith run": (_keys("run_type", "inputs"),),
     "a list of LangChain messages": (_typed("human", "ai", holding="content"), _typed("human", "ai", holding="data")),
     "an Inspect log": (_keys("eval", "plan", "status"),),
