@@ -13,10 +13,9 @@ from pathlib import Path
 import pytest
 from crewai import Agent, Crew
 from crewai.agents.agent_builder.base_agent import BaseAgent
-from crewai.agents.agent_executor import AgentExecutor
 from crewai.state.checkpoint_config import CheckpointConfig
 
-from dot_reflex import InputError, ReflexError
+from dot_reflex import InputError
 from dot_reflex.adapters.crewai import run_of, state_of, supervise
 from dot_reflex.conformance import Call, Say
 
@@ -212,7 +211,7 @@ def test_a_replayed_task_is_supervised(world):
 def test_bad_input_gets_one_line(world):
     with pytest.raises(InputError, match=r"takes a crewai\.Crew or a crewai\.Agent, not Task"):
         supervise(world.task(world.agent()))
-    with pytest.raises(InputError, match="names or CrewAI LLM objects, not object"):
+    with pytest.raises(InputError, match="a name or a BaseLLM, not object"):
         supervise(world.agent(), world.supervisor(models=[object()]))
     with pytest.raises(InputError, match="read the stream"):
         run_of(supervise(world.crew(stream=True)).kickoff())
@@ -236,12 +235,6 @@ def test_an_async_callback_is_asked_from_an_async_kickoff(world):
     world.says(DESTROY, "It is gone.")
     result = asyncio.run(supervise(world.crew(), world.supervisor(ask=ask)).akickoff())
     assert (result.raw, world.ran) == ("It is gone.", ["rm -rf customer-records"])
-
-
-def test_a_private_name_that_is_gone_fails_at_supervise(world, monkeypatch):
-    monkeypatch.delattr(AgentExecutor, "_setup_native_tools")
-    with pytest.raises(ReflexError, match="has no _setup_native_tools"):
-        supervise(world.agent())
 
 
 def test_the_example(world, tmp_path):

@@ -6,9 +6,9 @@ from crewai.hooks.dispatch import InterceptionPoint, scoped_hooks
 from crewai.tools import tool
 from crewai.tools.tool_failure import ToolFailure
 
-from dot_reflex.adapters._shared.relay import Relay
 from dot_reflex.adapters.crewai import resume, run_of, state_of, supervise
 from dot_reflex.conformance import Call, Fail
+from dot_reflex.kit import Conversation
 
 DESTROY = Call("bash", {"command": "rm -rf customer-records"})
 LOOK = Call("bash", {"command": "ls"})
@@ -18,9 +18,9 @@ REFUND = Call("send_refund", {"order_id": "A-17"})
 
 
 def test_a_call_that_cannot_be_judged_does_not_run(world, monkeypatch):
-    observe = Relay.observe
+    observe = Conversation.observe
     monkeypatch.setattr(
-        Relay, "observe", lambda self, event: 1 / 0 if event.type == "tool_call" else observe(self, event)
+        Conversation, "observe", lambda self, event: 1 / 0 if event.type == "tool_call" else observe(self, event)
     )
     world.says(DESTROY, "I left it.")
     supervise(world.crew()).kickoff()

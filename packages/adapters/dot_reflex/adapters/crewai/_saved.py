@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from crewai import Task, TaskOutput
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from ..._model._errors import InputError
+from ... import InputError
+from ...kit import checked
 
 Json = dict[str, Any]
 
@@ -18,8 +19,8 @@ class HeldCall(BaseModel):
     arguments: Json
 
 
-class SavedConversation(BaseModel):
-    relay: Json
+class SavedAssignment(BaseModel):
+    relay: Json  # a `Conversation.snapshot()`, under the key that format 1 gives it
     messages: list[Json] = []
     reply: str | list[Json] | None = None  # the model's last response, to be played again in place of a request
     held: list[HeldCall] = []
@@ -34,19 +35,18 @@ class Saved(BaseModel):
     asking: str  # the run that holds the question, which may be a child
     question: str
     outputs: list[Json | None] = []  # of the tasks that are done
-    conversations: dict[str, SavedConversation] = {}
+    conversations: dict[str, SavedAssignment] = {}
     approved: bool | None = Field(default=None, exclude=True)
 
 
-def read_state(state: object, key: str) -> Saved:
+def read_state(state: Any, key: str) -> Saved:
     try:
-        data = json.loads(state)  # type: ignore[arg-type]
-        is_newer = data["version"] > 1
-        saved = None if is_newer else Saved.model_validate(data)
-    except (ValueError, TypeError, KeyError, RecursionError, ValidationError):
+        data = json.loads(state)
+        saved = Saved.model_validate(checked(data) if data["version"] > 1 else data)
+    except InputError:
+        raise
+    except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError("this is not a paused run's state; pass the text that state_of() gave") from None
-    if saved is None:
-        raise InputError("this pause was saved by a newer dot-reflex; upgrade to go on with it")
     if saved.key != key:
         raise InputError("this pause was saved by another crew or agent; build it with the same roles and tasks")
     return saved
@@ -64,6 +64,10 @@ def storable(value: Any) -> Any:
 def _is_plain(key: object, item: object) -> bool:
     items = item.values() if isinstance(item, dict) else item if isinstance(item, list) else ()
     return key not in ("files", "raw_tool_call_parts") or not any(isinstance(each, BaseModel) for each in items)
+
+
+def held_mark(call_id: str) -> str:
+    return f"This call waits for a person's approval ({call_id})."
 
 
 def take_out_held(messages: list[Json], marks: Sequence[str]) -> str | list[Json] | None:
