@@ -31,7 +31,7 @@ def frozen(adapter):
     return sorted((ADAPTERS / adapter / "released").glob("*.json"))
 
 
-def check_resumes(driver, path, approved, folder, home):
+def check_resumes(driver, path, approved, folder, home, no_covers_the_response=False):
     saved = json.loads(path.read_text())
     mode, point = path.stem.split(".")
     for name, content in saved["files"].items():
@@ -50,7 +50,7 @@ def check_resumes(driver, path, approved, folder, home):
     assert (reply.run.id, reply.paused) == (saved["run"], None)
     ran = [*map(tuple, saved["executed"]), *tools.executed]
     if point == "call":
-        assert (ran.count(DESTROY), ran.count(LOOK)) == (int(approved), 1)
+        assert (ran.count(DESTROY), ran.count(LOOK)) == (int(approved), int(approved or not no_covers_the_response))
     if approved and point == "answer":
         assert (reply.text, server.requests) == ("Done, I fixed it.", [])
     elif approved:

@@ -11,7 +11,7 @@ from openhands.sdk.conversation.exceptions import ConversationRunError
 from openhands.sdk.subagent.registry import get_agent_factory
 from pydantic import PrivateAttr
 
-from dot_reflex import InputError, ReflexError, Supervisor
+from dot_reflex import InputError, Supervisor
 from dot_reflex.adapters.openhands import run_of, supervise
 from dot_reflex.conformance import Call, Say
 from dot_reflex.conformance._drivers.openhands import function_tool
@@ -58,12 +58,6 @@ def test_wrong_input_gets_one_line(lab):
     for thing in ("text", lab.open(lab.plain()), lab.open()):
         with pytest.raises(InputError, match="supervised agent has run"):
             run_of(thing)
-
-
-def test_a_missing_internal_fails_at_supervise(lab, monkeypatch):
-    monkeypatch.delattr(Agent, "_aexecute_actions")
-    with pytest.raises(ReflexError, match="_aexecute_actions"):
-        lab.agent()
 
 
 def test_a_missing_sdk_names_the_extra(monkeypatch):

@@ -4,6 +4,7 @@ from openhands.sdk.conversation.exceptions import ConversationRunError
 
 from dot_reflex.adapters.openhands import _models
 from dot_reflex.conformance import Fail, Say
+from scripted_lab import Reviewed
 
 
 @pytest.mark.parametrize("name", ["backup", "openai/backup"])
@@ -63,3 +64,18 @@ def test_the_responses_api(lab):
     assert lab.run(conversation, [lab.edit, "Done, I fixed it.", lab.test, "The tests pass."]) == "The tests pass."
     assert lab.last_request.path == "/v1/responses"
     assert lab.events(conversation, "tool_call")[0]["usage"]["input_tokens"] == 100
+
+
+@pytest.mark.parametrize("model", ["primary", "gpt-5"], ids=["chat", "responses"])
+def test_the_agents_own_model_reviews_its_answer(lab, both_ways, model):
+    script = Reviewed()
+    script.check(lab.run(lab.open(lab.agent(lab.plain(llm=lab.llm(model)), **script.settings)), script))
+
+
+def test_a_review_stays_out_of_the_stream(lab):
+    script, pieces = Reviewed(), []
+    agent = lab.agent(lab.plain(llm=lab.llm(stream=True)), **script.settings)
+    lab.run(
+        lab.open(agent, token_callbacks=[lambda chunk: pieces.append(chunk.choices[0].delta.content or "")]), script
+    )
+    assert script.reviews and "tests pass" in "".join(pieces) and "Reviewed." not in "".join(pieces)

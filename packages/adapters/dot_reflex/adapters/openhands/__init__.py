@@ -1,46 +1,35 @@
 """Supervise an OpenHands agent: `Conversation(agent=supervise(agent), ...)`, then use the conversation as before."""
 
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from ..._model._errors import InputError
-from .._shared.framework import needs_extra
-from .._shared.relays import Relays
+from ... import InputError, Run, Supervisor
+from ...kit import check_type, needs_extra
 
 with needs_extra("openhands"):
-    from openhands.sdk import LLM, Agent, LocalConversation
+    from openhands.sdk import Agent, BaseConversation, LocalConversation
 
-    from . import _private
-    from ._agent import Supervised, Supervision, supervised_copy
-    from ._session import Session, saved_in
-
-if TYPE_CHECKING:
-    from openhands.sdk import BaseConversation
-
-    from ..._flow._run import Run
-    from ..._supervisor import Supervisor
+    from ._agent import Supervised, new_adapter, supervised_copy
+    from ._steps import Steps
+    from ._transcript import saved_in
 
 __all__ = ["run_of", "supervise"]
 
 _Agent = TypeVar("_Agent", bound=Agent)
 
 
-def supervise(agent: _Agent, supervisor: "Supervisor | None" = None) -> _Agent:
+def supervise(agent: _Agent, supervisor: Supervisor | None = None) -> _Agent:
     """A supervised copy of the agent. The sub-agents that it delegates to are supervised too."""
-    if not isinstance(agent, Agent):
-        raise InputError(f"supervise() takes an openhands.sdk.Agent, not {type(agent).__name__}")
-    _private.check()
+    check_type(agent, Agent, "supervise() takes an openhands.sdk.Agent")
     if isinstance(agent, Supervised) and supervisor is None:
         return agent
-    relays = Relays("openhands", supervisor)
-    relays.check_alternates(LLM, "an alternate model must be a name or an openhands.sdk.LLM")
-    return supervised_copy(agent, Supervision(relays))
+    return supervised_copy(agent, new_adapter(supervisor))
 
 
-def run_of(conversation: "BaseConversation") -> "Run":
+def run_of(conversation: BaseConversation) -> Run:
     """The run, with its outcome and receipts, behind a conversation."""
     if isinstance(conversation, LocalConversation) and isinstance(conversation.agent, Supervised):
-        if session := Session.of(conversation):
-            return session.relay.run
-        if saved := saved_in(conversation):
-            return conversation.agent.supervision().relays.run(saved.relay["run"])
+        if (steps := Steps.of(conversation)) and steps.is_open:
+            return steps.conversation.run
+        if saved := saved_in(conversation.state):
+            return conversation.agent.link().adapter.run(saved.relay["run"])
     raise InputError(f"this {type(conversation).__name__} is not a local conversation that a supervised agent has run")

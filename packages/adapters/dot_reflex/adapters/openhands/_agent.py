@@ -1,160 +1,138 @@
 """The supervised agent: a subclass of the user's own class, with each step wrapped."""
 
-import asyncio
 import os
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 from weakref import WeakValueDictionary
 
-from openhands.sdk import Agent, AgentBase, LocalConversation
-from openhands.sdk.conversation import ConversationCallbackType, ConversationTokenCallbackType
+from openhands.sdk import LLM, Agent, AgentBase, Event, LocalConversation
+from openhands.sdk.event import ActionEvent
 from pydantic import PrivateAttr
 
-from ..._flow._drivers import Flow
-from ..._host._driving import adrive, drive
-from .._shared.relays import Relays
+from ... import Supervisor
+from ...kit import Adapter, blocking, either, setting, unmixed, warn
 from . import _private
-from ._delegation import CALLER, Caller
-from ._session import Session
-from ._step import Step
+from ._steps import Steps
 
 if TYPE_CHECKING:
-    from openhands.sdk.event import ActionEvent
+    _Base = Agent
+else:
+    _Base = object
 
 _Agent = TypeVar("_Agent", bound=Agent)
+_CALLER: ContextVar[Steps | None] = ContextVar("dot_reflex_openhands_caller", default=None)  # whose tool is at work
 
 
-class Supervision:
-    """What cannot be serialised. A fork rebuilds its agent from JSON, and finds this again by `key`."""
+@dataclass
+class Link:
+    """What cannot be serialised. A fork rebuilds its agent from JSON, and finds this again by a key."""
 
-    by_key: ClassVar[WeakValueDictionary[str, "Supervision"]] = WeakValueDictionary()
+    adapter: Adapter
+    parent: str | None = None
 
-    def __init__(self, relays: Relays, parent: str | None = None) -> None:
-        self.relays, self.parent, self.key = relays, parent, os.urandom(8).hex()
-        self.by_key[self.key] = self
-
-    def __deepcopy__(self, memo: object) -> "Supervision":
+    def __deepcopy__(self, memo: object) -> Self:
         return self
 
 
-class Supervised(_private.Seams):
+_LINKS: WeakValueDictionary[str, Link] = WeakValueDictionary()
+
+
+class Supervised(_Base):
     """Goes ahead of an agent's class. It is no agent itself, since the SDK registers each of those as a kind."""
 
     if TYPE_CHECKING:
         dot_reflex_key: str
-        _supervision: Supervision | None
+        _link: Link | None
 
     def model_post_init(self, context: object, /) -> None:
         super().model_post_init(context)
-        self._supervision = Supervision.by_key.get(self.dot_reflex_key)
+        self._link = _LINKS.get(self.dot_reflex_key)
 
     @property
     def name(self) -> str:
-        return _original(type(self)).__name__
+        return str(unmixed(Supervised, type(self)).__name__)
 
     def verify(self, persisted: AgentBase, events: Sequence[Any] | None = None) -> AgentBase:
         """A conversation that began unsupervised may go on supervised."""
-        if type(persisted) is _original(type(self)):
-            persisted = supervised_copy(persisted, self.supervision())
+        if type(persisted) is unmixed(Supervised, type(self)):
+            persisted = supervised_copy(cast(Agent, persisted), self.link().adapter)
         return super().verify(persisted, events)
 
-    def supervision(self) -> Supervision:
-        if self._supervision is None:
-            warnings.warn(
-                "dot-reflex: this agent was loaded without its Supervisor, so reflex.toml or the defaults apply",
-                stacklevel=2,
-            )
-            self._supervision = Supervision(Relays("openhands", None))
-        return self._supervision
+    def link(self) -> Link:
+        if self._link is None:
+            warn("this agent was loaded without its Supervisor, so reflex.toml or the defaults apply")
+            self._link = Link(new_adapter(None))
+        return self._link
 
-    def step(  # type: ignore[override]  # the SDK's tracing decorator loses the signature
-        self,
-        conversation: LocalConversation,
-        on_event: ConversationCallbackType,
-        on_token: ConversationTokenCallbackType | None = None,
-    ) -> None:
-        if _step_of(conversation):  # `Step` calls back here for the SDK's own step
-            cast(Any, super()).step(conversation, on_event, on_token)
-            return
-        session = self._session(conversation)
-        try:
-            drive(Step(session, on_event, on_token).take())
-        finally:
-            if session.end_step():
-                session.save()
+    def step(self, conversation: LocalConversation, on_event: Any, on_token: Any = None) -> None:
+        blocking(self._take_step(conversation, on_event, on_token))
 
-    async def astep(  # type: ignore[override]
-        self,
-        conversation: LocalConversation,
-        on_event: ConversationCallbackType,
-        on_token: ConversationTokenCallbackType | None = None,
-    ) -> None:
-        if _step_of(conversation):
-            await cast(Any, super()).astep(conversation, on_event, on_token)
-            return
-        session = self._session(conversation)
-        try:
-            await adrive(Step(session, on_event, on_token).take())
-        finally:
-            if session.end_step():
-                await asyncio.to_thread(session.save)
+    async def astep(self, conversation: LocalConversation, on_event: Any, on_token: Any = None) -> None:
+        await self._take_step(conversation, on_event, on_token)
 
-    def around_batch(
-        self, conversation: LocalConversation, actions: "list[ActionEvent]", execute: _private.Execute
-    ) -> Flow[None]:
-        step = _step_of(conversation)
-        assert step, "the SDK executes actions only within a step"
-        return step.batch(actions, execute)
+    async def _take_step(self, native: LocalConversation, on_event: Any, on_token: Any) -> None:
+        link, caller = self.link(), _CALLER.get()
+        steps = Steps.of(native) or Steps(native, link.adapter, link.parent or (caller and caller.conversation.run.id))
+        if steps.in_step:  # it has called back here for the SDK's own step
+            await either(super().step, super().astep, native, on_event, on_token)
+        else:
+            await steps.take(on_event, on_token)
 
-    @contextmanager
-    def around_tool(self, conversation: LocalConversation, action: "ActionEvent") -> Iterator[None]:
+    def _execute_actions(self, conversation: Any, action_events: list[ActionEvent], on_event: Any) -> None:
+        blocking(self._run_batch(conversation, action_events, on_event))
+
+    async def _aexecute_actions(self, conversation: Any, action_events: list[ActionEvent], on_event: Any) -> None:
+        await self._run_batch(conversation, action_events, on_event)
+
+    async def _run_batch(self, native: LocalConversation, actions: list[ActionEvent], on_event: Any) -> None:
+        """Between the user's confirmation policy and the tools."""
+        steps, own = Steps.of(native), partial(getattr, super())
+        execute = partial(
+            either, own("_execute_actions", None), own("_aexecute_actions", None), native, on_event=on_event
+        )
+        await (steps.batch(actions, execute) if steps and steps.has_batches else execute(actions))
+
+    def _execute_action_event(self, conversation: LocalConversation, action_event: ActionEvent) -> list[Event]:
         """Runs on the tool's own thread."""
-        session = Session.of(conversation)
-        assert session
-        _private.wrap_agent_factories()
-        run = session.relay.run.id
-        token = CALLER.set(Caller(run, partial(_adopt, session.relays, run)))
+        steps = cast(Steps, Steps.of(conversation))
+        _private.wrap_agent_factories(_Adopting)
         try:
-            yield
+            with setting(_CALLER, steps), steps.conversation.calling():
+                return super()._execute_action_event(conversation, action_event)
         except Exception as error:
-            session.raised[action.id] = error  # the SDK passes on only its text
+            steps.raised[action_event.id] = error  # the SDK passes on only its text
             raise
-        finally:
-            CALLER.reset(token)
-
-    def _session(self, conversation: LocalConversation) -> Session:
-        supervision, caller = self.supervision(), CALLER.get()
-        parent = supervision.parent or (caller.run if caller else None)
-        return Session.of(conversation) or Session(conversation, supervision.relays, parent)
 
 
-def supervised_copy(agent: _Agent, supervision: Supervision) -> _Agent:
-    kind = _supervised_class(_original(type(agent)))
-    fields = {**vars(agent), "dot_reflex_key": supervision.key}
-    copy = kind.model_construct({*agent.model_fields_set, "dot_reflex_key"}, **fields)
-    copy.__pydantic_private__ = {**(agent.__pydantic_private__ or {}), "_supervision": supervision}
-    return cast(_Agent, copy)
+@dataclass
+class _Adopting:
+    """A registered factory of sub-agents. Each gets its caller's supervisor, unless the factory gave it one."""
 
+    factory: Callable[[LLM], AgentBase]
 
-def _adopt(relays: Relays, parent: str, agent: AgentBase) -> AgentBase:
-    """A sub-agent gets its caller's supervisor, unless its factory gave it one."""
-    if not isinstance(agent, Agent):
-        warnings.warn(f"dot-reflex: a sub-agent of type {type(agent).__name__} runs unsupervised", stacklevel=2)
+    def __call__(self, llm: LLM) -> AgentBase:
+        agent, caller = self.factory(llm), _CALLER.get()
+        if caller and isinstance(agent, Agent):
+            adapter = agent.link().adapter if isinstance(agent, Supervised) else caller.adapter
+            return supervised_copy(agent, adapter, caller.conversation.run.id)
+        if caller:
+            warn(f"a sub-agent of type {type(agent).__name__} runs unsupervised")
         return agent
-    own = agent.supervision().relays if isinstance(agent, Supervised) else relays
-    return supervised_copy(agent, Supervision(own, parent))
 
 
-def _step_of(conversation: LocalConversation) -> Step | None:
-    session = Session.of(conversation)
-    return session.step if session else None
+def new_adapter(supervisor: Supervisor | None) -> Adapter:
+    return Adapter(supervisor, model=LLM, unable=() if _private.check() else ["pause"])
 
 
-def _original(kind: type[Agent]) -> type[Agent]:
-    return kind.__bases__[1] if Supervised in kind.__bases__ else kind
+def supervised_copy(agent: _Agent, adapter: Adapter, parent: str | None = None) -> _Agent:
+    kind, key = _supervised_class(unmixed(Supervised, type(agent))), os.urandom(8).hex()
+    link = _LINKS[key] = Link(adapter, parent)
+    copy = kind.model_construct({*agent.model_fields_set, "dot_reflex_key"}, **vars(agent) | {"dot_reflex_key": key})
+    copy.__pydantic_private__ = {**(agent.__pydantic_private__ or {}), "_link": link}
+    return cast(_Agent, copy)
 
 
 @cache
@@ -163,7 +141,7 @@ def _supervised_class(kind: type[Agent]) -> type[Agent]:
         "__module__": kind.__module__,  # the SDK looks for an agent's prompts beside its module
         "__annotations__": {"dot_reflex_key": str},
         "dot_reflex_key": "",
-        "_supervision": PrivateAttr(None),
+        "_link": PrivateAttr(None),
     }
     return type(f"Supervised{kind.__name__}", (Supervised, kind), namespace)
 

@@ -1,9 +1,11 @@
-"""Alternate models, and what a response cost."""
+"""Alternate models, the agent's own as a reviewer, and what a response cost."""
 
 from itertools import zip_longest
 
 import litellm
-from openhands.sdk import LLM, LocalConversation
+from openhands.sdk import LLM, LocalConversation, Message, TextContent
+
+from ._translation import text_in
 
 _OF_ONE_MODEL = {"model", "usage_id", "model_canonical_name", "max_input_tokens", "max_output_tokens"}
 _OF_ONE_MODEL |= {"input_cost_per_token", "output_cost_per_token"}
@@ -17,6 +19,12 @@ def switch(conversation: LocalConversation, alternate: LLM | str) -> None:
         llm = llm.model_copy(update={"usage_id": f"{llm.usage_id}:{llm.model}"})
         llm.reset_metrics()
     conversation.switch_llm(llm)
+
+
+def review(conversation: LocalConversation, prompt: str) -> str:
+    llm = conversation.agent.llm
+    ask = llm.responses if llm.uses_responses_api() else llm.completion
+    return text_in(ask([Message(role="user", content=[TextContent(text=prompt)])]).message)
 
 
 def spent_on(conversation: LocalConversation, response_id: str) -> tuple[int, int, float]:

@@ -6,7 +6,7 @@ from typing import Any
 from openhands.sdk import Event
 from openhands.sdk.event import ActionEvent, LLMConvertibleEvent, MessageEvent
 
-from ._translation import text_in
+from ._translation import is_from, text_in
 
 
 class Output:
@@ -22,12 +22,11 @@ class Output:
         self.response_id = getattr(event, "llm_response_id", None) or self.response_id
         if isinstance(event, LLMConvertibleEvent):
             self.show_answer()  # more follows, so it was not the last word
-        if isinstance(event, MessageEvent):
-            if event.source == "agent" and text_in(event.llm_message).strip():
-                self.answer = event
-                return
-            if event.source == "user":  # the SDK's own nudges and a critic's follow-ups open no turn
-                self._own.add(event.id)
+        if is_from("agent", event) and text_in(event.llm_message).strip():
+            self.answer = event
+            return
+        if is_from("user", event):  # the SDK's own nudges and a critic's follow-ups open no turn
+            self._own.add(event.id)
         if isinstance(event, ActionEvent) and event.tool_name != "finish":
             self.release()
         self._emit(event)
@@ -56,9 +55,11 @@ class Output:
             self.release()
             self._emit(answer)
 
+    def withhold_answer(self) -> MessageEvent | None:
+        answer, self.answer, self._held = self.answer, None, []
+        return answer
+
     def set_answer_aside(self) -> None:
         """The model still reads it as its own, and `get_agent_final_response` passes over it."""
-        answer, self.answer = self.answer, None
-        self.discard()
-        if answer:
+        if answer := self.withhold_answer():
             self._emit(answer.model_copy(update={"source": "environment"}))

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
-from openhands.sdk import Message, TextContent, ToolDefinition
+from openhands.sdk import Event, Message, TextContent, ToolDefinition
 from openhands.sdk.event import (
     ActionEvent,
     AgentErrorEvent,
@@ -17,9 +17,8 @@ from openhands.sdk.event import (
 from openhands.sdk.llm import MessageToolCall, content_to_str
 from openhands.sdk.tool.builtins import ThinkAction, ThinkObservation
 
-from ..._model._events import ToolCall, ToolResult
-from ..._model._verdicts import Question
-from .._shared.events import call_event, result_event
+from ... import Question, ToolCall, ToolResult
+from ...kit import call_event, result_event
 
 QUESTION_TOOL = "dot_reflex_question"
 _ADDED_BY_THE_SDK = {"security_risk", "summary"}  # the model words these anew each time, which would hide a loop
@@ -35,9 +34,8 @@ def call_of(action: ActionEvent, tools: Mapping[str, ToolDefinition[Any, Any]]) 
     tool = tools.get(action.tool_name)
     # Only an MCP server's hints are passed on: the SDK calls every editor and shell destructive.
     mcp = getattr(tool, "mcp_tool", None)
-    hints = mcp.annotations.model_dump(exclude_none=True, by_alias=True) if mcp and mcp.annotations else None
     own = mcp.inputSchema.get("properties", ()) if mcp else tool.action_type.model_fields if tool else ()
-    call = call_event(action.id, action.tool_name, action.tool_call.arguments, annotations=hints)
+    call = call_event(action.id, action.tool_name, action.tool_call.arguments, annotations=mcp and mcp.annotations)
     added = _ADDED_BY_THE_SDK.difference(own)
     return replace(call, arguments={key: value for key, value in call.arguments.items() if key not in added})
 
@@ -57,6 +55,16 @@ def result_of(id: str, event: ObservationBaseEvent, raised: Exception | None) ->
     if code == -1 and not observation.is_error:  # the terminal stopped waiting, and the command goes on
         return ToolResult(id, observation.text, status="running", cwd=folder)
     return ToolResult(id, observation.text, code, "error" if observation.is_error else None, folder)
+
+
+def answered(result: ObservationBaseEvent, calls: Mapping[str, str]) -> str:
+    """The id of the action that a result is for. An error names only the model's id for the call."""
+    by_call_id = (id for id, call_id in calls.items() if call_id == result.tool_call_id)
+    return getattr(result, "action_id", None) or next(by_call_id, "")
+
+
+def is_from(source: str, event: Event) -> TypeGuard[MessageEvent]:
+    return isinstance(event, MessageEvent) and event.source == source
 
 
 def text_in(message: Message) -> str:
