@@ -10,7 +10,7 @@ from aider_project import CHECK, METADATA, block, git, last_message, make_projec
 from dot_reflex import InputError, ReflexError, Supervisor
 from dot_reflex.adapters.aider import run_of, supervise
 from dot_reflex.conformance import Fail, ModelServer
-from scripted_lab import events_of
+from scripted_lab import Reviewed, events_of
 
 UNTESTED = "I could not run the tests, so this is untested."
 
@@ -104,6 +104,12 @@ def test_a_refused_command_does_not_run_and_its_neighbour_does(new_coder, server
     assert (project / "records/customers.csv").exists() and (project / "made").exists()
     assert server.requests[1].text.count("[dot-reflex] This call was not run.") == 1
     assert len(events(coder, "tool_call")) == 2
+
+
+def test_a_command_beside_a_refused_one_runs_once(new_coder, server, project):
+    server.load([shell("rm -rf records", "echo once >> log"), "I left the records."])
+    supervise(new_coder()).run("Tidy up.")
+    assert (project / "records/customers.csv").exists() and (project / "log").read_text() == "once\n"
 
 
 def test_a_cd_does_not_outlast_its_command(new_coder, server, project):
@@ -246,10 +252,12 @@ def test_wrong_arguments_get_one_line(new_coder):
     for call in (lambda: supervise("aider"), lambda: run_of(new_coder()), lambda: supervise(new_coder(), "strict")):
         with pytest.raises(InputError):
             call()
-    coder = new_coder()
-    del coder.message_tokens_sent
-    with pytest.raises(ReflexError, match="message_tokens_sent"):
-        supervise(coder)
+
+
+def test_a_release_whose_edits_cannot_be_held_is_refused(new_coder, monkeypatch):
+    monkeypatch.delattr(Coder, "prepare_to_edit")
+    with pytest.raises(ReflexError, match="has no prepare_to_edit"):
+        supervise(new_coder())
 
 
 @pytest.mark.parametrize(("limits", "requests"), [({}, 3), ({"verifications": 0}, 1)])
@@ -258,3 +266,11 @@ def test_an_untested_edit_is_sent_back_within_the_limit(new_coder, server, limit
     coder = supervise(new_coder(), Supervisor(limits=limits))
     coder.run("Fix the total.")
     assert len(server.requests) == requests and run_of(coder).outcome.status == "unverified"
+
+
+def test_the_coders_own_model_reviews_its_answer(new_coder, server):
+    script = Reviewed()
+    script.lines = [set_total(0, 42) + "Fixed.", script.answer]
+    server.load(script)
+    coder = supervise(new_coder(auto_test=True, test_cmd=CHECK), Supervisor(**script.settings))
+    script.check(coder.run("Fix the total."))

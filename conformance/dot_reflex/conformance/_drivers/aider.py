@@ -17,7 +17,7 @@ from aider.coders import WholeFileCoder, base_coder  # type: ignore[import-untyp
 from aider.io import InputOutput  # type: ignore[import-untyped]
 
 from ...adapters.aider import run_of, supervise
-from ...adapters.aider._session import Ran, session_of
+from ...adapters.aider._adapter import Ran, adapter_of
 from ...kit import result_event
 from .._driver import Driver, Reply, Stage
 from .._scenario import PRIMARY
@@ -54,16 +54,16 @@ class _Coder(WholeFileCoder):  # type: ignore[misc]
         self.results = [self._call(*call) for call in self.calls if call[0] not in ("bash", "write_file")]
 
     def _call(self, tool: str, arguments: dict[str, Any]) -> str:
-        session = session_of(self)
-        id = session.start_call(tool, arguments) if session else "bare"
+        adapter = adapter_of(self)
+        id = adapter.start_call(tool, arguments) if adapter else "bare"
         if id is None:
             return ""
         try:
             result = result_event(id, self.tools[tool](**arguments))
         except Exception as error:
             result = result_event(id, error)
-        if session:
-            session.relay.observe(result)
+        if adapter:
+            adapter.finish_call(result)
         return result.output
 
     def apply_edits(self, edits: list[Any]) -> str:

@@ -4,8 +4,8 @@ import os
 import sys
 from typing import Any
 
-from ..._model._errors import ReflexError
-from ..._model._text import one_line
+from ... import ReflexError
+from ...kit import one_line
 from . import run_of, supervise
 
 
@@ -14,7 +14,7 @@ def _our_variables() -> dict[str, str]:
 
 
 def main() -> int:
-    from ._private import aider_main, on_new_coder
+    from ._coder import aider_main, on_new_coder
 
     variables, coders = _our_variables(), []
 

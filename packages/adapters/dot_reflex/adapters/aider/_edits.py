@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..._model._events import ToolResult
-from .._shared.events import result_event
+from ... import ToolResult
+from ...kit import result_event
 
 Edit = Sequence[Any]  # a path, and then whatever the format needs
 _Call = tuple[str, Mapping[str, Any]]

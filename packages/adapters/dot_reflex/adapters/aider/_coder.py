@@ -1,17 +1,15 @@
 """Where supervision attaches. Aider has no hooks and promises no API, so all of this rests on its internals."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
 from typing import TYPE_CHECKING, Any
 
-from ..._model._text import plain
-from ..._model._vocabulary import Effect
-from .._shared.events import error_event
-from .._shared.framework import needs_extra, require_attributes
+from ...kit import blocking, mixed, needs_extra, plain, probe, setting
+from ._adapter import CoderAdapter, Effect, Ran, adapter_of
 from ._edits import Edit, OpenEdit, call_for, content_of
-from ._session import Ran, Session, session_of
+from ._model_call import CoderCall, Halt
 
 with needs_extra("aider"):
     from aider import commands  # type: ignore[import-untyped]
@@ -19,14 +17,26 @@ with needs_extra("aider"):
     from aider.exceptions import LiteLLMExceptions  # type: ignore[import-untyped]
     from aider.models import Model  # type: ignore[import-untyped]
 
-_RELIED_ON = """
-    send_message send prepare_to_edit apply_edits apply_updates run_shell_commands shell_commands
-    num_reflections max_reflections partial_response_content cur_messages message_tokens_sent message_tokens_received
-    total_cost abs_root_path get_rel_fname dry_run
-"""
+CODER: type = Coder
+_HOLDS_CALLS = "send_message prepare_to_edit run_shell_commands abs_root_path get_rel_fname"
+_TESTS_UNSEEN = "the --auto-test command is not seen"
+_METHODS = {
+    "send": "answers are not judged, and tokens and provider errors are not seen",
+    "apply_updates": "an edit that Aider skips gets no result",
+    "apply_edits": "an edit that Aider makes is not recorded as made",
+}
+# What is lost without these attributes, and a value that stands in for each.
+_ATTRIBUTES: dict[str, dict[str, Any]] = {
+    "tokens and cost are not counted": {"message_tokens_sent": 0, "message_tokens_received": 0, "total_cost": 0},
+    "each of Aider's own retries counts as a turn": {"num_reflections": 0, "max_reflections": 0},
+    "answers are judged without their text": {"partial_response_content": ""},
+    "a halt is missing from the chat's history": {"cur_messages": ()},
+    "the edits of a dry run count as made": {"dry_run": False},
+    "the model is neither told of a refusal nor asked again": {"shell_commands": None},
+}
 
 # Set while the commands that run are the agent's. Those that a person types are not supervised.
-_SHELL: ContextVar[tuple[Session, Effect | None] | None] = ContextVar("shell", default=None)
+_SHELL: ContextVar[tuple[CoderAdapter, Effect] | None] = ContextVar("shell", default=None)
 _ADOPTERS: list[Callable[[Any], None]] = []
 
 if TYPE_CHECKING:
@@ -35,76 +45,39 @@ else:
     _Base = object
 
 
-class _Halt(BaseException):
-    """Leaves Aider's retry loop, which swallows any `Exception`."""
-
-
 class _Supervised(_Base):  # type: ignore[misc]
     """Goes in front of a coder's own class."""
 
-    reflex_session: Session
+    reflex_adapter: CoderAdapter
     _reflex_edits: dict[str, OpenEdit]
-    reflected_message: str | None
-    partial_response_content: str
-    shell_commands: list[str]
 
     def send_message(self, inp: str) -> Iterator[str]:
-        session, reflects = self.reflex_session, False
-        if not session.depth and not self.num_reflections:
-            session.begin_turn(inp)
-        session.depth += 1
-        try:
-            while not session.relay.halt:
-                session.replied = session.waved_off = False
-                self._reflex_switch()
-                yield from super().send_message(session.with_notes(inp))
-                if session.relay.halt or not session.replied:
-                    break
-                reflects = bool(self.reflected_message) and self.num_reflections < self.max_reflections
-                if reflects or not session.goes_on(self.partial_response_content):
-                    break
-                inp, self.reflected_message, self.shell_commands = self.reflected_message or "", None, []
-        except _Halt:
-            pass
-        finally:
-            session.depth -= 1
-            if not session.depth and not reflects:
-                session.end_turn()
-        if session.relay.halt:
-            self._reflex_halt(session.relay.halt)
+        return CoderCall(self, super().send_message, inp).make()
 
-    def _reflex_halt(self, text: str) -> None:
-        self.reflected_message, self.partial_response_content = None, text
-        if self.cur_messages and self.cur_messages[-1]["role"] == "user":  # providers want the roles to alternate
-            self.cur_messages += [{"role": "assistant", "content": text}]
-        if not self.reflex_session.depth:
-            self.io.tool_error(plain(text))
-
-    def _reflex_switch(self) -> None:
-        if (model := self.reflex_session.new_model()) is not None:
+    def reflex_switch(self) -> None:
+        if (model := self.reflex_adapter.new_model()) is not None:
             self.main_model = Model(model) if isinstance(model, str) else model
             self.stream: bool = self.stream and self.main_model.streaming
             self.io.tool_warning(plain(f"dot-reflex switched the model to {self.main_model.name}."))
 
     def send(self, messages: list[Any], model: Any = None, functions: Any = None) -> Iterator[str]:
-        session = self.reflex_session
+        adapter = self.reflex_adapter
         while True:
             sent, received, cost = self.message_tokens_sent, self.message_tokens_received, self.total_cost
             try:
                 yield from super().send(messages, model, functions)
-                session.replied = True
+                adapter.replied = True
                 return
             except LiteLLMExceptions().exceptions_tuple() as error:
-                directive = session.relay.observe(error_event(error)).directive
-                if directive == "halt":
-                    raise _Halt from error
-                if directive != "switch":
+                if not blocking(adapter.conversation.model_failed(error)):
                     raise
+                if adapter.conversation.halt:
+                    raise Halt from error
                 model = None
-                self._reflex_switch()
+                self.reflex_switch()
             finally:
                 spent = self.message_tokens_sent - sent, self.message_tokens_received - received, self.total_cost - cost
-                session.relay.spend(*spent)
+                adapter.conversation.spend(*spent)
 
     def apply_updates(self) -> set[str]:
         self._reflex_edits = {}
@@ -112,20 +85,22 @@ class _Supervised(_Base):  # type: ignore[misc]
             return super().apply_updates()  # type: ignore[no-any-return]
         finally:
             for edit in self._reflex_edits.values():  # a person said no, the file is ignored, or it is a dry run
-                self.reflex_session.relay.observe(edit.skipped())
-                self.reflex_session.waved_off |= self.dry_run or not self.io.yes
+                self.reflex_adapter.finish_call(edit.skipped())
+                self.reflex_adapter.waved_off |= self.dry_run or not self.io.yes
 
     def prepare_to_edit(self, edits: list[Edit]) -> list[Edit]:
         """Judged first, because Aider's own method makes files, stages them and commits."""
-        session, refused = self.reflex_session, set()
-        for path in dict.fromkeys(edit[0] for edit in edits if edit[0] is not None and session.depth):
+        adapter, refused = self.reflex_adapter, set()
+        for path in dict.fromkeys(edit[0] for edit in edits if edit[0] is not None and adapter.depth):
             call = call_for([edit for edit in edits if edit[0] == path], self._reflex_path)
-            if id := session.start_call(*call):
+            if id := adapter.start_call(*call):
                 file = self.abs_root_path(path)
                 self._reflex_edits[path] = OpenEdit(id, file, content_of(file))
             else:
                 refused.add(path)
-        allowed = [edit for edit in edits if edit[0] not in refused and not (session.depth and session.relay.halt)]
+        allowed = [
+            edit for edit in edits if edit[0] not in refused and not (adapter.depth and adapter.conversation.halt)
+        ]
         return super().prepare_to_edit(allowed)  # type: ignore[no-any-return]
 
     def _reflex_path(self, path: str) -> str:
@@ -146,27 +121,22 @@ class _Supervised(_Base):  # type: ignore[misc]
     def _reflex_applied(self, edits: list[Edit], outcome: object) -> None:
         for path, *_ in edits:
             if edit := self._reflex_edits.pop(path, None):
-                self.reflex_session.relay.observe(edit.result(outcome))
+                self.reflex_adapter.finish_call(edit.result(outcome))
 
     def run_shell_commands(self) -> str:
-        session = self.reflex_session
-        if session.relay.halt:
+        adapter = self.reflex_adapter
+        if adapter.conversation.halt:
             return ""
-        tried = session.commands_tried
-        with _agents_shell(session, None):
+        tried = adapter.commands_tried
+        with _agents_shell(adapter, None):
             output: str = super().run_shell_commands()
-        if self.shell_commands and session.commands_tried == tried and not session.relays.settings.checks:
-            session.waved_off |= session.attended
+        if self.shell_commands and adapter.commands_tried == tried and not adapter.settings.checks:
+            adapter.waved_off |= adapter.attended
         return output
 
 
-@contextmanager
-def _agents_shell(session: Session, effect: Effect | None) -> Iterator[None]:
-    token = _SHELL.set((session, effect) if session.depth else None)
-    try:
-        yield
-    finally:
-        _SHELL.reset(token)
+def _agents_shell(adapter: CoderAdapter, effect: Effect) -> AbstractContextManager[None]:
+    return setting(_SHELL, (adapter, effect) if adapter.depth else None)
 
 
 def _watch_shell(run_cmd: Callable[..., Ran]) -> Callable[..., Ran]:
@@ -184,7 +154,7 @@ def _watch_tests(coder: Any) -> None:
 
     @wraps(cmd_test)
     def watched(args: Any) -> Any:
-        with _agents_shell(coder.reflex_session, "check"):
+        with _agents_shell(coder.reflex_adapter, "check"):
             return cmd_test(args)
 
     coder.commands.cmd_test = watched
@@ -193,16 +163,17 @@ def _watch_tests(coder: Any) -> None:
 @cache
 def _patch_aider() -> None:
     """Once for the process. A coder that is not supervised passes through all three untouched."""
-    for module in (base_coder, commands):
-        require_attributes(module, "run_cmd")
-        module.run_cmd = _watch_shell(module.run_cmd)
+    for module, lost in ((base_coder, None), (commands, _TESTS_UNSEEN)):
+        if probe(module, "run_cmd", lost):
+            module.run_cmd = _watch_shell(module.run_cmd)
+    probe(Coder, "create")
     create = Coder.create.__func__
 
     @wraps(create)
     def create_supervised(cls: Any, main_model: Any = None, edit_format: Any = None, *rest: Any, **options: Any) -> Any:
         coder = create(cls, main_model, edit_format, *rest, **options)
-        if session := session_of(rest[1] if len(rest) > 1 else options.get("from_coder")):
-            attach(coder, session)
+        if adapter := adapter_of(rest[1] if len(rest) > 1 else options.get("from_coder")):
+            attach(coder, adapter)
         elif _ADOPTERS:
             _ADOPTERS[-1](coder)
         return coder
@@ -210,23 +181,23 @@ def _patch_aider() -> None:
     Coder.create = classmethod(create_supervised)
 
 
-@cache
-def _supervised_class(kind: type) -> type:
-    return type(kind.__name__, (_Supervised, kind), {"__doc__": kind.__doc__})
-
-
-def is_coder(thing: object) -> bool:
-    return isinstance(thing, Coder)
-
-
-def attach(coder: Any, session: Session) -> None:
+def attach(coder: Any, adapter: CoderAdapter) -> None:
     if not isinstance(coder, _Supervised):
-        require_attributes(coder, *_RELIED_ON.split())
-        require_attributes(coder.commands, "cmd_test")
+        _check(coder)
         _patch_aider()
-        _watch_tests(coder)
-        coder.__class__ = _supervised_class(coder.__class__)
-    coder.reflex_session, coder._reflex_edits = session, {}
+        coder.__class__ = mixed(_Supervised, type(coder))
+        if probe(coder.commands, "cmd_test", _TESTS_UNSEEN):
+            _watch_tests(coder)
+    coder.reflex_adapter, coder._reflex_edits = adapter, {}
+
+
+def _check(coder: Any) -> None:
+    probe(coder, _HOLDS_CALLS)
+    for name, lost in _METHODS.items():
+        probe(coder, name, lost)
+    for lost, stand_ins in _ATTRIBUTES.items():
+        if not probe(coder, " ".join(stand_ins), lost):
+            vars(coder).update({name: value for name, value in stand_ins.items() if not hasattr(coder, name)})
 
 
 @contextmanager
