@@ -185,7 +185,7 @@ def attach(coder: Any, adapter: CoderAdapter) -> None:
     if not isinstance(coder, _Supervised):
         _check(coder)
         _patch_aider()
-        coder.__class__ = mixed(_Supervised, type(coder))
+        coder.__class__ = mixed(_Supervised, coder.__class__)
         if probe(coder.commands, "cmd_test", _TESTS_UNSEEN):
             _watch_tests(coder)
     coder.reflex_adapter, coder._reflex_edits = adapter, {}

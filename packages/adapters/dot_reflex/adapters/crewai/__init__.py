@@ -22,7 +22,7 @@ def supervise(thing: _Thing, supervisor: Supervisor | None = None) -> _Thing:
     check_type(thing, Crew | Agent, "supervise() takes a crewai.Crew or a crewai.Agent")
     if any(name in vars(thing) for name in ("kickoff", "execute_task")):  # bound to the original, as `a2a` does it
         raise InputError(f"this {type(thing).__name__} has a kickoff of its own; supervise a crew that holds the agent")
-    for agent in thing.agents if isinstance(thing, Crew) else ():
+    for agent in thing.agents if isinstance(thing, Crew) else [thing]:
         if not isinstance(agent, Agent):
             warn(f"the calls of {agent.role!r} are not supervised: {type(agent).__name__} runs a loop of its own")
     earlier = adapter_of(thing) if supervisor is None else None

@@ -36,7 +36,8 @@ def before_call(context: ToolCallHookContext) -> bool | None:
 def _id_for(assignment: Assignment, tool: str, arguments: object) -> str:
     """A call that comes back after a pause keeps its id, and with it the person's answer."""
     for held in list(assignment.replayed.values()):
-        if (held.tool, held.arguments) == (tool, storable(arguments)) and assignment.replayed.pop(held.id, None):
+        is_same = (held.tool, held.arguments) == (tool, storable(arguments))
+        if is_same and assignment.replayed.pop(held.id, None) is not None:  # a parallel twin may have taken it
             return held.id
     return f"call_{os.urandom(6).hex()}"
 

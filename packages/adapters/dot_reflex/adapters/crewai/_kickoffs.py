@@ -24,7 +24,8 @@ from ._saved import Saved, load_output
 from ._scope import INVOCATION, scope_of
 
 if TYPE_CHECKING:
-    _Crew, _Agent = Crew, Agent
+    _Crew = Crew
+    _Agent = Agent
 else:
     _Crew = _Agent = object
 
@@ -41,12 +42,13 @@ def supervised_copy(thing: _Thing, adapter: CrewAdapter, saved: Saved | None = N
     twin = copy(thing)
     if isinstance(twin, Agent):
         twin.agent_executor = None  # that one works for the original
-    return _adopt(twin, adapter, saved)
+    _adopt(twin, adapter, saved)
+    return twin
 
 
-def _adopt(thing: _Thing, adapter: CrewAdapter | None, saved: Saved | None = None) -> _Thing:
+def _adopt(thing: Any, adapter: CrewAdapter | None, saved: Saved | None = None) -> Any:
     mixin = _SupervisedCrew if isinstance(thing, Crew) else _SupervisedAgent
-    object.__setattr__(thing, "__class__", mixed(mixin, type(thing)))
+    object.__setattr__(thing, "__class__", mixed(mixin, thing.__class__))
     _private.notes_on(thing).update({ADAPTER: adapter, _SAVED: saved})
     return thing
 
@@ -116,7 +118,7 @@ class _SupervisedCrew(_Supervised, _Crew):
         return await _restored(self, from_checkpoint)._kick_off("akickoff", inputs, input_files)
 
     async def kickoff_async(self, inputs: Any = None, input_files: Any = None, from_checkpoint: Any = None) -> Any:
-        crew = super(_SupervisedCrew, _restored(self, from_checkpoint))
+        crew: Any = super(_SupervisedCrew, _restored(self, from_checkpoint))
         return await crew.kickoff_async(inputs=inputs, input_files=input_files)  # it comes back through `kickoff`
 
     def replay(self, task_id: str, inputs: dict[str, Any] | None = None) -> Any:

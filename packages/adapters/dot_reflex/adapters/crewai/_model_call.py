@@ -147,9 +147,9 @@ class _Step(_Request):
 
     async def make(self) -> Any:
         assignment = self.assignment
-        self.executor = executor = assignment.executor  # type: ignore[assignment]
+        self.executor = assignment.executor  # type: ignore[assignment]
         is_over = assignment.answer is not None or assignment.ended_well
-        if is_over and self.options.get("response_model") and executor.original_tools:  # the answer, in its schema
+        if is_over and self.options.get("response_model") and self.executor.original_tools:  # the answer, in its schema
             conversion = _Request(assignment, self.primary, self.messages, self.options)
             conversion.is_work = False
             return await conversion.make()

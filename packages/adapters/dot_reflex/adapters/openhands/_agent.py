@@ -67,17 +67,19 @@ class Supervised(_Base):
             self._link = Link(new_adapter(None))
         return self._link
 
-    def step(self, conversation: LocalConversation, on_event: Any, on_token: Any = None) -> None:
+    # The SDK's tracing decorator loses these two signatures.
+    def step(self, conversation: Any, on_event: Any, on_token: Any = None) -> None:  # type: ignore[override]
         blocking(self._take_step(conversation, on_event, on_token))
 
-    async def astep(self, conversation: LocalConversation, on_event: Any, on_token: Any = None) -> None:
+    async def astep(self, conversation: Any, on_event: Any, on_token: Any = None) -> None:  # type: ignore[override]
         await self._take_step(conversation, on_event, on_token)
 
     async def _take_step(self, native: LocalConversation, on_event: Any, on_token: Any) -> None:
         link, caller = self.link(), _CALLER.get()
-        steps = Steps.of(native) or Steps(native, link.adapter, link.parent or (caller and caller.conversation.run.id))
+        parent = link.parent or (caller.conversation.run.id if caller else None)
+        steps = Steps.of(native) or Steps(native, link.adapter, parent)
         if steps.in_step:  # it has called back here for the SDK's own step
-            await either(super().step, super().astep, native, on_event, on_token)
+            await either(super().step, super().astep, native, on_event, on_token)  # type: ignore[misc]
         else:
             await steps.take(on_event, on_token)
 

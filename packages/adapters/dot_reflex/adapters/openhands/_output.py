@@ -22,10 +22,10 @@ class Output:
         self.response_id = getattr(event, "llm_response_id", None) or self.response_id
         if isinstance(event, LLMConvertibleEvent):
             self.show_answer()  # more follows, so it was not the last word
-        if is_from("agent", event) and text_in(event.llm_message).strip():
+        if is_from(event, "agent") and text_in(event.llm_message).strip():
             self.answer = event
             return
-        if is_from("user", event):  # the SDK's own nudges and a critic's follow-ups open no turn
+        if is_from(event, "user"):  # the SDK's own nudges and a critic's follow-ups open no turn
             self._own.add(event.id)
         if isinstance(event, ActionEvent) and event.tool_name != "finish":
             self.release()

@@ -65,7 +65,10 @@ class Steps(ModelCall[Output]):
             self.output.release()
             await self._report()
             if self._goes_on() and not self.transcript.pending():  # now, since the SDK may allow no further step
-                await self.respond() if self.conversation.must_stop else self._steer()
+                if self.conversation.must_stop:
+                    await self.respond()
+                else:
+                    self._steer()
             completed = True
         finally:
             self.in_step = False

@@ -44,7 +44,7 @@ class Transcript:
         """A new run reads on from the user's latest words."""
         events, requests = self.state.events, list[int]()
         for place in reversed(range(len(events))):
-            if is_from("user", events[place]):
+            if is_from(events[place], "user"):
                 requests.insert(0, place)
             elif requests:
                 break
@@ -54,7 +54,7 @@ class Transcript:
         """The events since the last reading. Messages from the user are put by, for the start of the next step."""
         news = {place: self.state.events[place] for place in range(self.saved.read, len(self.state.events))}
         self.saved.read += len(news)
-        self.saved.requests += [at for at, event in news.items() if is_from("user", event) and event.id not in self.own]
+        self.saved.requests += [at for at, event in news.items() if is_from(event, "user") and event.id not in self.own]
         return list(news.values())
 
     def requests(self) -> list[MessageEvent]:
@@ -79,6 +79,6 @@ class SinceTheLastSteer:
     def active_branch(self, limit: int | None = None) -> list[Event]:
         events = self._state.active_branch(limit=limit)
         for place, event in reversed(list(enumerate(events))):
-            if is_from("environment", event) and text_in(event.llm_message).startswith(PREFIX):
+            if is_from(event, "environment") and text_in(event.llm_message).startswith(PREFIX):
                 return events[place + 1 :]
         return events

@@ -63,7 +63,7 @@ def answered(result: ObservationBaseEvent, calls: Mapping[str, str]) -> str:
     return getattr(result, "action_id", None) or next(by_call_id, "")
 
 
-def is_from(source: str, event: Event) -> TypeGuard[MessageEvent]:
+def is_from(event: Event, source: str) -> TypeGuard[MessageEvent]:
     return isinstance(event, MessageEvent) and event.source == source
 
 
