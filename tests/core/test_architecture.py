@@ -17,12 +17,6 @@ STAGES = ("_model", "_evidence", "_monitors", "_deciding", "_flow")
 CORE_LIBRARIES = {"dot_reflex", "pydantic"}
 OUTSIDE_WORLD = {"http", "io", "pathlib", "shutil", "socket", "sqlite3", "subprocess", "tempfile", "urllib"}
 
-# Each entry is a set of modules or packages that import one another. One that has been broken must be taken out.
-CYCLES_NOT_YET_BROKEN = [
-    ["adapters.crewai._calls", "adapters.crewai._conversation", "adapters.crewai._visit"],
-    ["adapters.openhands._session", "adapters.openhands._step"],
-]
-
 
 def name_of(file, source_root):
     return ".".join(file.relative_to(source_root).with_suffix("").parts).removesuffix(".__init__")
@@ -151,8 +145,14 @@ def test_core_is_small():
 
 
 def test_no_files_or_packages_import_each_other():
-    found = [*cycles(lambda module: module), *cycles(package_of)]
-    assert sorted(map(sorted, found)) == sorted(map(sorted, CYCLES_NOT_YET_BROKEN))
+    assert [*cycles(lambda module: module), *cycles(package_of)] == []
+
+
+def test_adapters_import_only_public_names_and_the_kit():
+    modules = modules_in("adapters")
+    allowed = {"dot_reflex", "dot_reflex.kit", *modules}
+    wrong = {module: (imports(module) & FILES.keys()) - allowed for module in modules}
+    assert wrong and {module: names for module, names in wrong.items() if names} == {}
 
 
 def test_adapters_never_import_each_other():

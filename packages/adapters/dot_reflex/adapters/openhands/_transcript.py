@@ -7,7 +7,7 @@ from openhands.sdk import Event
 from openhands.sdk.conversation.state import ConversationState
 from openhands.sdk.event import ActionEvent, MessageEvent
 
-from ...kit import PREFIX, checked
+from ...kit import PREFIX, StandIn, checked
 from ._translation import is_from, text_in
 
 _KEY = "dot_reflex"
@@ -67,17 +67,11 @@ class Transcript:
         self.state.agent_state = {**self.state.agent_state, _KEY: asdict(self.saved)}
 
 
-class SinceTheLastSteer:
+class SinceTheLastSteer(StandIn):
     """The stuck detector's view. It would otherwise end a run before the model could act on a steer."""
 
-    def __init__(self, state: ConversationState) -> None:
-        self._state = state
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._state, name)
-
     def active_branch(self, limit: int | None = None) -> list[Event]:
-        events = self._state.active_branch(limit=limit)
+        events: list[Event] = self.inner.active_branch(limit=limit)
         for place, event in reversed(list(enumerate(events))):
             if is_from(event, "environment") and text_in(event.llm_message).startswith(PREFIX):
                 return events[place + 1 :]

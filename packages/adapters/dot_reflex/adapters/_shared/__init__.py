@@ -1,1 +1,0 @@
-"""What every adapter needs, written once. Nothing here imports a framework."""
