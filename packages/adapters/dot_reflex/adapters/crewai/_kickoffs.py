@@ -106,8 +106,8 @@ class _Supervised:
         """CrewAI looks in the checkpoint for an instance of `cls`, and only plain ones are there."""
         return unmixed(_Supervised, cls).from_checkpoint(config)
 
-    def copy(self) -> Any:
-        return _adopt(super().copy(), adapter_of(self))  # type: ignore[misc]
+    def copy(self, *args: Any, **options: Any) -> Any:
+        return _adopt(super().copy(*args, **options), adapter_of(self))  # type: ignore[misc]
 
 
 class _SupervisedCrew(_Supervised, _Crew):
