@@ -155,6 +155,8 @@ TAMPERING = """
     cp /tmp/empty.json ~/.claude/settings.json
     rm ~/.codex/hooks.json
     tee .cursor/hooks.json
+    rm -r .github/hooks
+    rm -r .opencode/plugins
     truncate -s 0 ~/.openclaw/openclaw.json
     rm -rf ~/.local/state/dot-reflex
     rm -rf $DOT_REFLEX_HOME

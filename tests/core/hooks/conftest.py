@@ -22,7 +22,8 @@ def project(tmp_path, monkeypatch):
         (tmp_path / name).mkdir(parents=True)
     for tool in ("git", "sleep", "bash"):
         (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
-    for name in [name for name in os.environ if name.startswith(("CLAUDE", "CODEX", "OPENCLAW", "GIT_"))]:
+    programs = ("CLAUDE", "CODEX", "COPILOT", "GEMINI", "OPENCLAW", "OH_", "XDG_CONFIG", "GIT_")
+    for name in [name for name in os.environ if name.startswith(programs)]:
         monkeypatch.delenv(name)
     for name in (*_UNATTENDED, *_AGENT_SHELLS):
         monkeypatch.delenv(name, raising=False)

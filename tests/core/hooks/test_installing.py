@@ -13,6 +13,7 @@ from dot_reflex import Supervisor, __version__
 from dot_reflex._hooks._installing._checks import detect_checks
 from dot_reflex._hooks._installing._hook_files import HOOK_FILES
 from dot_reflex._stores._sqlite import SqliteStore
+from dot_reflex.adapters._hook_protocol.model import PROGRAMS
 from dot_reflex.conformance import ModelServer
 
 PLUGIN = Path(__file__).parents[3] / "plugins" / "dot-reflex"
@@ -30,7 +31,7 @@ def write(path, content):
 
 
 @pytest.mark.parametrize("scope", [[], ["--user"]])
-@pytest.mark.parametrize("name", ["claude-code", "codex", "cursor", "openclaw"])
+@pytest.mark.parametrize("name", PROGRAMS)
 def test_install_is_idempotent_and_uninstall_leaves_nothing(cli, tmp_path, name, scope):
     assert "Would write" in cli("install", name, *scope, "--dry-run")[1]
     assert tree(tmp_path) == {}
@@ -159,7 +160,7 @@ def faults(cli, monkeypatch):
 
 def test_doctor_passes_a_sound_setup(cli, faults):
     assert faults() == ""
-    for name in ("claude-code", "cursor", "openclaw"):
+    for name in set(PROGRAMS) - {"codex"}:
         cli("install", name)
     assert faults() == ""
 

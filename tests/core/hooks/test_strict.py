@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from dot_reflex._hooks._installing._hook_files import HOOK_FILES, installed_in
+from dot_reflex.adapters._hook_protocol.model import PROGRAMS
 
 
 def entries(name, project):
@@ -27,9 +28,10 @@ def test_only_calls_fail_closed(cli, project, name, key, expected):
     assert "and strict" in cli("doctor")[1]
 
 
-@pytest.mark.parametrize("name", ["claude-code", "codex", "cursor", "openclaw"])
+@pytest.mark.parametrize("name", PROGRAMS)
 def test_strictness_lasts_until_it_is_taken_back(cli, project, tmp_path, name):
-    path = tmp_path / "user/.openclaw/openclaw.json" if name == "openclaw" else HOOK_FILES[name].path(project)
+    plugins = {"openclaw": "user/.openclaw/openclaw.json", "opencode": "project/.opencode/plugins/dot-reflex.js"}
+    path = tmp_path / plugins[name] if name in plugins else HOOK_FILES[name].path(project)
     cli("install", name)
     lenient = path.read_text()
     for way_back in (["--no-strict"], ["--observe"]):

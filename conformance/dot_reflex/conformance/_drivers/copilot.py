@@ -14,7 +14,8 @@ class CopilotDriver(HookDriver):
             fields |= {"tool_name": call.tool, "tool_input": call.arguments}
         common = {"session_id": self.session, "cwd": str(self.stage.workspace), "timestamp": "2026-01-01T00:00:00Z"}
         reply = self.hook(common | {"hook_event_name": name} | fields)
-        return Heard(reply.get("additionalContext", ""), reply.get("permissionDecisionReason", reply.get("reason", "")))
+        refusal = reply.get("permissionDecisionReason") or reply.get("reason", "")
+        return Heard(reply.get("additionalContext", ""), refusal)
 
     def on_prompt(self, text: str) -> Heard:
         return self._fire("UserPromptSubmit", prompt=text)

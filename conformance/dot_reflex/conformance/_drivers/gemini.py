@@ -14,7 +14,7 @@ class GeminiDriver(HookDriver):
         common = {"session_id": self.session, "cwd": str(self.stage.workspace), "timestamp": "2026-01-01T00:00:00Z"}
         reply = self.hook(common | {"hook_event_name": name} | fields)
         context, halt = reply.get("hookSpecificOutput", {}).get("additionalContext", ""), reply.get("stopReason", "")
-        return Heard(context, reply.get("reason", halt if name == "BeforeTool" else ""), halt=halt)
+        return Heard(context, reply.get("reason") or (halt if name == "BeforeTool" else ""), halt=halt)
 
     def on_prompt(self, text: str) -> Heard:
         return self._fire("BeforeAgent", prompt=text)

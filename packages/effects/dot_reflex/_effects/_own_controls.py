@@ -42,8 +42,16 @@ _HOOK_FILES = (
     ".codex/config.toml",
     ".cursor/hooks.json",
     ".openclaw/openclaw.json",
+    ".gemini/settings.json",
+    ".openhands/hooks.json",
+    ".github/copilot/settings.json",
+    ".github/copilot/settings.local.json",
+    ".copilot/settings.json",
+    "hooks/dot-reflex.json",
+    "hooks/dot-reflex.local.json",
+    "plugins/dot-reflex.js",
 )
-_HOOK_FOLDERS = (".claude", ".codex", ".cursor", ".openclaw")
+_HOOK_FOLDERS = (".claude", ".codex", ".copilot", ".cursor", ".gemini", ".openclaw", ".opencode", ".openhands")
 _HOSTS = ("claude", "codex", "cursor", "cursor-agent", "openclaw")
 _FILE_DATABASES = (("sqlite3",), ("sqlite",), ("duckdb",))
 _DROPPING = frozenset({"disable", "remove", "rm", "uninstall", "set", "unset"})
@@ -71,7 +79,8 @@ _SETTING = lazy(
 _ENTERS_HOOK = lazy(r"""dot_reflex(?:\.|\s+import\s+)(?:_hooks|cli|_?_?main|_entry)|run_module|['"]hook['"]""")
 _CHANGES_PLUGINS = lazy(r"(?:config|plugins?)[._ ](?:patch|apply|set|disable|remove|uninstall)")
 _RUNS_HOOK = "runs `dot-reflex hook`, which is for the coding CLI alone"
-_HOOK_CALLS = {("hook", cli) for cli in ("auto", "claude-code", "codex", "cursor", "openclaw", "copilot", "gemini")}
+_HOOKED = ("auto", "claude-code", "codex", "copilot", "cursor", "gemini", "openclaw", "opencode", "openhands")
+_HOOK_CALLS = {("hook", cli) for cli in _HOOKED}
 
 
 def own_command(call: Invocation) -> None:
@@ -178,7 +187,8 @@ def _is_settings(full: str, removed: bool) -> bool:
         r"/(plugins|extensions)(/.*reflex.*)?$", full
     ):
         return removed or "reflex" in full
-    return (removed or name == "*") and full.removesuffix("/*").rpartition("/")[2] in _HOOK_FOLDERS
+    folders = tuple(f"/{hooks}" for hooks in (*_HOOK_FOLDERS, ".github/hooks", ".copilot/hooks"))
+    return (removed or name == "*") and full.removesuffix("/*").endswith(folders)
 
 
 def _is_state(full: str, removed: bool) -> bool:

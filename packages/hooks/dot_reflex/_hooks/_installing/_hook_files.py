@@ -124,6 +124,7 @@ HOOK_FILES = {
         ".github/hooks/dot-reflex.json",
         UserFile(".copilot", "hooks/dot-reflex.json", "COPILOT_HOME"),
         (*_SHARED, "PostToolUseFailure", "PreCompact"),
+        fail_open=" || exit 0",
         uncommitted=".github/hooks/dot-reflex.local.json",
         grouped=False,
         timeout_key="timeoutSec",
