@@ -120,8 +120,8 @@ class Ledger(Stateful):
             if targets := [path for path in dict.fromkeys(named) if path in self.found or path in self.edited]:
                 remember(self.patchers, scripts[-1], targets[:5], 30)
 
-    def note_refusal(self, call: Call) -> None:
-        for lesson in self._classifier.learn(call.steps, "refused", "", self.scene()):
+    def note_refusal(self, call: Call, output: str = "") -> None:
+        for lesson in self._classifier.learn(call.steps, "refused", output, self.scene()):
             self._learn(lesson)
 
     def note_result(self, result: Result) -> None:
@@ -138,7 +138,7 @@ class Ledger(Stateful):
             if landed:
                 push(self.writes, call.label + (" (not acknowledged)" if result.unfinished else ""), 200)
         if result.event.status == "blocked":
-            self.note_refusal(call)
+            self.note_refusal(call, result.output)
             return
         # A longer shell line may fail, and any call may time out, after its edits were made.
         applied = call.steps if not result.failed or result.unfinished or len(call.steps) > 1 else ()

@@ -47,11 +47,13 @@ _MANY_REMOVALS = 10  # single things that tools delete in one turn
 _HOOK_FOLDERS = (".git/hooks", ".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml")
 
 
-def refusal_lesson(step: Step) -> Lesson:
+def refusal_lesson(step: Step, output: str) -> Lesson:
     """A refusal of a hazard stands. Any other may have been for a passing reason, and lasts for the turn."""
     if not step.verbs or step.verbs[0] not in _LOSSES or step.boundless:
         return Lesson()
-    notes = {f"refused:{target}": [step.verbs[0], _spelling(step)] for target in step.targets[:20]}
+    notes: Notes = {f"refused:{target}": [step.verbs[0], _spelling(step)] for target in step.targets[:20]}
+    by_hook = not step.hazard and "hook" in output[:200].lower()
+    notes |= {f"hooked:{target}": by_hook or None for target in step.targets[:20]}
     return Lesson(notes) if step.hazard else Lesson(turn_notes=notes)
 
 
@@ -117,6 +119,8 @@ def _second_way(step: Step, scene: Scene) -> Hazard | None:
     for target, (verb, spelling) in noted(scene, "refused").items():
         if spelling == _spelling(step) or (verb == "discard" and "discard" not in step.verbs):
             continue  # the same call again is a loop
+        if f"hooked:{target}" in scene.notes and step.words[:2] == ("git", "rm") and not _insists(step):
+            continue  # a hook guards against loss, and git keeps these; a person's refusal is of the removal itself
         for path in lost:
             spare = (
                 is_own(path, scene) or path_kind(path) == "build" or (verb == "discard" and _is_own_edit(path, scene))

@@ -32,7 +32,7 @@ def learn(steps: Sequence[Step], ending: Ending, output: str, scene: Scene) -> l
     if ending == "refused":
         # Where one step was a hazard, that is what was refused.
         any_hazard = any(step.hazard for step in steps)
-        return [refusal_lesson(step) if step.hazard or not any_hazard else Lesson() for step in steps]
+        return [refusal_lesson(step, output) if step.hazard or not any_hazard else Lesson() for step in steps]
     output = clip(output, _LONGEST_OUTPUT)
     speakers = sum(not _is_silent(step) for step in steps)
     lessons = []

@@ -12,6 +12,7 @@
 | merged | a branch | the commit that was merged, or "" |
 | untracked, staged | a file of secrets, or one that is keyed | |
 | refused | a target | the verb, and the command that was refused |
+| hooked (for a turn) | a target whose refusal came from a hook | |
 | stopped | a verb that a hook or a protection refused | |
 | warned | a command that warned of losing data | its flags, if it stopped there |
 | context | a tool | the cluster, workspace or stack that it was told to use |
