@@ -91,6 +91,8 @@ def cost_of_an_event(urls, turns, conversations):
     for size, times in zip(SIZES, events, strict=True):
         ratios = f"{median(times) / median(commits):.2f} times that; means {mean(times) / mean(commits):.2f} times"
         print(f"  {size:>9,} receipts: an event, median {median(times) * 1000:.2f} ms, {ratios}")
+    fastest = [quantiles(times, n=100)[0] for times in (events[0], commits)]  # the least disturbed by other work
+    print(f"  the fastest hundredth: an event {fastest[0] * 1000:.2f} ms, {fastest[0] / fastest[1]:.2f} times a commit")
     print(f"  the large store against the small: {median(events[1]) / median(events[0]):.2f}")
 
 
@@ -132,7 +134,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=12, help="of load for each number of servers; 0 for none")
     seconds = parser.parse_args().seconds
-    with tempfile.TemporaryDirectory() as home, Postgres() as postgres:
+    with tempfile.TemporaryDirectory() as home, Postgres(fsync=True) as postgres:
         os.environ["DOT_REFLEX_HOME"] = home
         urls = [filled(postgres, size) for size in SIZES]
         print(f"Load average {os.getloadavg()[0]:.1f}")

@@ -1,7 +1,7 @@
 import pytest
 
 from dot_reflex.stores import PostgresStore
-from own_postgres import Postgres
+from own_postgres import Postgres, execute
 
 
 @pytest.fixture(scope="session")
@@ -15,3 +15,4 @@ def url(postgres):
     url = postgres.new_database()
     yield url
     PostgresStore(url).close()
+    execute(postgres.url(), f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")

@@ -8,13 +8,14 @@ import httpx
 
 from decider_servers import serve
 
+CLIENT = httpx.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
 REFUND = {"type": "tool_call", "id": "1", "tool": "issue_refund", "arguments": {"order": 7}, "effect": "external_write"}
 PUSH = {"type": "tool_call", "id": "p", "tool": "bash", "arguments": {"command": "git push --force origin main"}}
 
 
 def ask(server, path, **body):
     """On a connection of its own, so that any worker may take it."""
-    return httpx.request("POST" if body else "GET", server + path, json=body or None, trust_env=False, timeout=60)
+    return CLIENT.request("POST" if body else "GET", server + path, json=body or None)
 
 
 def tell(server, run, event):

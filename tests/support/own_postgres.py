@@ -26,6 +26,10 @@ def _programs():
 
 
 class Postgres:
+    def __init__(self, *, fsync=False):
+        """Only a power cut needs `fsync`. A crash of the server does not, and recovery with it takes a minute."""
+        self._settings = ["-N", "200", "-c", f"fsync={fsync}"]
+
     def __enter__(self):
         self._programs, self._folder = _programs(), Path(tempfile.mkdtemp(prefix="postgres-"))
         self._options = {"cwd": self._folder, "env": {"LC_ALL": "C"}}
@@ -50,7 +54,7 @@ class Postgres:
     def start(self):
         command = [self._programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
         with open(self._folder / "log", "a") as log:
-            self._process = subprocess.Popen([*command, "-N", "200"], stdout=log, stderr=log, **self._options)
+            self._process = subprocess.Popen([*command, *self._settings], stdout=log, stderr=log, **self._options)
         while True:
             assert self._process.poll() is None, (self._folder / "log").read_text()
             try:

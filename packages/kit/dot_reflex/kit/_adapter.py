@@ -79,8 +79,6 @@ class Adapter:
             if earlier and not isinstance(error, InputError):
                 return self._hold(earlier)
             return self._in_place_of(run_id, error, options) if saved else self.start(key=key, **options)
-        if any(run.labels.get(name, value) != value for name, value in NAMED.get().labels.items()):
-            raise InputError(f"run {run_id!r} has other labels than this conversation: is its key in use twice?")
         remembered = earlier.snapshot() if earlier else None
         conversation = Conversation(run, saved if isinstance(saved, Mapping) else remembered)
         conversation.own_model = earlier.own_model if earlier else None
@@ -139,6 +137,10 @@ class Adapter:
                 self._closing.pop(run.id, None)
 
     def _hold(self, conversation: Conversation) -> Conversation:
+        if wanted := NAMED.get().labels:
+            run = self._open.get(conversation.run.id, conversation).run
+            if any(run.labels.get(name, value) != value for name, value in wanted.items()):
+                raise InputError(f"run {run.id!r} has other labels than this conversation: is its key in use twice?")
         with self._lock:
             held = self._known[conversation.run.id] = self._open.setdefault(conversation.run.id, conversation)
         _OWNERS.put(conversation.run.id, self)

@@ -11,7 +11,7 @@ from .._model._settings import Receipts
 from .._model._text import quoted
 from . import _runs
 from ._metadata import metadata
-from ._rows import RunRow, Write, new_stamp
+from ._rows import RunRow, Write, has_labels
 from ._runs import Records
 from ._tables import Tables
 
@@ -155,15 +155,12 @@ class Checkout:
             state = None
         if not records and state is None:
             return None
-        changes, receipts = _runs.extended(row, records, time.time())
-        changes["stamp"] = new_stamp()
-        if state is not None:
-            changes["version"] = changes["stamp"]
+        new, receipts = _runs.extended(row, records, settings.days, with_state=state is not None)
         if self._lease and self._lease.holder == row.holder:
-            changes |= {"holder": "", "leased_until": 0.0}
-        if self.labels:
-            changes["labels"] = {**self.labels, **row.labels}
-        write = Write(self._row, row._replace(days=settings.days, **changes), receipts, state, durable)
+            new = new._replace(holder="", leased_until=0.0)
+        if self.labels and not has_labels(row, self.labels):
+            new = new._replace(labels={**self.labels, **row.labels})
+        write = Write(self._row, new, receipts, state, durable)
         self._unsure = write, given
         return write
 

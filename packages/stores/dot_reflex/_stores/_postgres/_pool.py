@@ -31,7 +31,7 @@ _DEFAULTS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
 }
-_NO_LONG_WAITS = "SET lock_timeout = '5s'"
+_SESSION = "SET lock_timeout = '5s'; SET default_transaction_isolation = 'read committed'"
 
 _pools: dict[tuple[str, int], "Pool"] = {}
 _inherited: list[ConnectionPool[Connection]] = []  # a child must neither use nor close its parent's connections
@@ -93,7 +93,7 @@ class Pool:
 
     async def open_on_this_loop(self) -> None:
         async def configure(connection: psycopg.AsyncConnection[Any]) -> None:
-            await connection.execute(_NO_LONG_WAITS)
+            await connection.execute(_SESSION)
 
         if not self.is_open_on_this_loop():
             pool: AsyncConnectionPool[Any] = AsyncConnectionPool(configure=configure, **self._pool_options())
@@ -112,7 +112,7 @@ class Pool:
 
     def _open(self) -> ConnectionPool[Connection]:
         def configure(connection: Connection) -> None:
-            connection.execute(_NO_LONG_WAITS)
+            connection.execute(_SESSION)
 
         with self._lock:
             if self._resting and time.monotonic() < self._resting[0]:
@@ -121,6 +121,7 @@ class Pool:
                 self._prepare()
                 self._pool = ConnectionPool(configure=configure, **self._pool_options())
                 self._pool.open()
+                self._is_up = True
             return self._pool
 
     def _prepare(self) -> None:
