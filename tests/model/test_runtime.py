@@ -13,8 +13,8 @@ from transformers import Qwen3Config, Qwen3ForCausalLM
 
 import tiny_reflex
 from dot_reflex import InputError
-from dot_reflex._prompting._tokens import INSTRUCTION_TOKENS
 from dot_reflex._model._vocabulary import ACTIONS
+from dot_reflex._prompting._tokens import INSTRUCTION_TOKENS
 from dot_reflex.client import _prompt
 from dot_reflex.server import DotReflex
 from dot_reflex.server._action_tree import action_tree

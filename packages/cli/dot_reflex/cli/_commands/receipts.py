@@ -105,8 +105,8 @@ def show(
     index = 0
     for record in records:
         if record["kind"] == "event":
-            label, text, _ = describe(record["body"])
-            print(f"{index:>4}  {one_line(label, 40):<12} {one_line(text, 100)}".rstrip())
+            title, text, _ = describe(record["body"])
+            print(f"{index:>4}  {one_line(title, 40):<12} {one_line(text, 100)}".rstrip())
             index += 1
         else:
             for line in _LINES.get(record["kind"], _note_lines)(record["body"]):
