@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -191,7 +192,16 @@ def test_a_conversational_agent_is_one_run(world):
 def test_a_crew_restored_from_its_own_checkpoint_is_supervised(world, tmp_path):
     agent = world.agent(tools=[])
     crew = supervise(world.crew(world.task(agent, "First."), world.task(agent, "Second.")))
-    world.says("One.", "Two.")
+
+    def model(request):
+        """CrewAI saves on another thread, and a late checkpoint would have both tasks done."""
+        for _ in range(3000 if "Second." in request.text else 0):
+            if any((tmp_path / "saved").rglob("*.json")):
+                break
+            time.sleep(0.01)
+        return Say("Here it is.")
+
+    world.server.load(model)
     apart = contextvars.Context()  # a checkpoint takes in every agent that has run in its context
     apart.run(crew.kickoff, from_checkpoint=CheckpointConfig(location=str(tmp_path / "saved")))
     first = min((tmp_path / "saved").rglob("*.json"), key=lambda path: path.stat().st_mtime_ns)
