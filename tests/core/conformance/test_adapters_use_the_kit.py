@@ -6,7 +6,7 @@ import pytest
 
 from dot_reflex import adapters
 
-ON_THE_KIT = ["autogen", "google_adk", "langgraph", "openai_agents", "pydantic_ai"]
+ON_THE_KIT = ["aider", "autogen", "crewai", "google_adk", "langgraph", "openai_agents", "openhands", "pydantic_ai"]
 
 
 @pytest.mark.parametrize("name", ON_THE_KIT)
