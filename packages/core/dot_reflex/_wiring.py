@@ -1,6 +1,5 @@
 """The default behind each of core's ports. Each is imported when first used, since a hook is a process of its own."""
 
-import os
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
@@ -10,7 +9,7 @@ from ._host._driving import adrive, drive
 from ._model._events import CheckResult, ToolCall
 from ._model._ports import Ports, Redactor, Telemetry, Workspace
 from ._model._readings import Act, Claims, EditKind, Report, Request
-from ._model._settings import Checkpoints, Patterns, Receipts
+from ._model._settings import Checkpoints, Patterns, Receipts, Settings
 from ._model._steps import Classification, Ending, Lesson, Scene, Step
 from ._model._verdicts import Question
 
@@ -91,13 +90,11 @@ class _Readers:
         return leaves_a_stub(text)
 
 
-def _run_checks(
-    commands: Sequence[str], *, cwd: str | None, seconds: float, workspace: Workspace | None
-) -> list[CheckResult]:
+def _run_checks(settings: Settings, cwd: str | None, workspace: Workspace | None, within: float) -> list[CheckResult]:
     from ._checks._runner import run_checks
 
     own = cast("GitWorkspace | None", workspace)  # it came from `_open_workspace`; baselines need all of it
-    return run_checks(commands, cwd=cwd or os.getcwd(), seconds=seconds, workspace=own)
+    return run_checks(settings.checks, cwd=cwd, seconds=settings.limits.check_seconds, workspace=own, within=within)
 
 
 def _open_workspace(root: str, run: str, limits: Checkpoints) -> Workspace:

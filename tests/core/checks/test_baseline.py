@@ -180,7 +180,7 @@ def test_checks_follow_an_isolated_copy(installed, root):
 def test_the_failure_stands_when_the_baseline_cannot_be_trusted(root, files, change, reason):
     write(root.parent, {"beside": ""})
     files = {name: text.replace("ROOT", str(root)).replace("UNITTEST", UNITTEST) for name, text in files.items()}
-    workspace = started(root, {**PROJECT, **files})
+    workspace = started(root, {**PROJECT, **files}, ignored_kilobytes=0)
     edit(workspace, change)
     result = check(workspace, "sh run.sh")
     assert result.status == "failed" and reason in result.output

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from dot_reflex import Supervisor, __version__
-from dot_reflex._hooks._installing._checks import detect_checks
+from dot_reflex import __version__
 from dot_reflex._hooks._installing._hook_files import HOOK_FILES
 from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters._hook_protocol.model import PROGRAMS
@@ -99,43 +98,6 @@ def test_openclaws_list_of_allowed_plugins_is_joined_but_never_started(cli, tmp_
         assert json.loads(path.read_text())["plugins"].get("allow") == allowed
         cli("uninstall", "openclaw")
         assert json.loads(path.read_text()) == before
-
-
-@pytest.mark.parametrize(
-    ("files", "checks"),
-    [
-        ({}, []),
-        ({"tests/test_a.py": ""}, ["pytest -q"]),
-        (
-            {"pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": "", "go.mod": ""},
-            ["uv run pytest -q", "go test ./..."],
-        ),
-        ({"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'}, []),
-        ({"package.json": '{"scripts": {"test": "vitest run"}}', "pnpm-lock.yaml": ""}, ["pnpm test"]),
-        ({"Makefile": "test: build\n\tcargo test\n", "Cargo.toml": ""}, ["make test"]),
-    ],
-)
-def test_checks_are_detected(project, files, checks):
-    for name, text in files.items():
-        write(project / name, text)
-    assert detect_checks(project) == checks
-
-
-def test_checks_are_offered_and_run_only_once_accepted(cli, project):
-    write(project / "Cargo.toml", "")
-    assert "`cargo test`" in cli("install", "codex")[1]
-    cli("install", "codex", "--yes", "--dry-run")
-    assert not (project / "reflex.toml").exists()
-    write(project / "reflex.toml", "[deny]\ncommands = ['npm publish*']\n")
-    cli("install", "codex", "--yes")
-    settings = Supervisor().settings
-    assert (settings.checks, settings.deny.commands) == (("cargo test",), ("npm publish*",))
-
-
-def test_accepting_checks_never_trusts_what_else_a_file_holds(cli, project):
-    write(project / "reflex.toml", "allow.commands = ['*']\n")
-    status, text = cli("install", "codex", "--check", "make test")
-    assert (status, "yourself" in text, Supervisor().settings.allow.commands) == (1, True, ())
 
 
 def test_the_plugin_holds_the_same_hooks_as_an_install():

@@ -111,8 +111,10 @@ def test_it_returns_to_the_last_verified_checkpoint_for_the_agents_paths_only(ro
     assert workspace.rollback().paths == ()
 
 
-def test_ignored_files_are_neither_restored_nor_deleted(root):
-    workspace = started(root, {".gitignore": ".env\ndata/\n", ".env": "key", "data/set": "1", "app": "1"})
+def test_ignored_files_that_are_not_held_are_neither_restored_nor_deleted(root):
+    workspace = started(
+        root, {".gitignore": ".env\ndata/\n", ".env": "key", "data/set": "1", "app": "1"}, ignored_kilobytes=0
+    )
     write(root, {"data/later": "2"})
     edit(workspace, {".gitignore": "cache/\napp\n", "cache/x": "c", "app": "2"})
     edit(workspace, {".env": "edited"})

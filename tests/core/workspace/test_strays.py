@@ -1,4 +1,4 @@
-"""Ignored and left-out files that the agent moves: going back returns them, or leaves them and says so."""
+"""Files that no checkpoint holds, which the agent moves: going back returns them, or leaves them and says so."""
 
 import os
 import subprocess
@@ -74,7 +74,7 @@ def work(workspace, *scripts):
 
 
 def begin(root):
-    return started(root, file_megabytes=0.001)
+    return started(root, file_megabytes=0.001, ignored_kilobytes=0)
 
 
 def start_id():
@@ -171,7 +171,7 @@ def test_an_isolated_attempt_starts_with_what_was_moved_and_brings_its_own_moves
 
 
 def test_the_agent_is_told_what_came_back_and_what_did_not(root):
-    agent = Agent(workspace=root)
+    agent = Agent(workspace=root, checkpoints={"ignored_kilobytes": 0})
     agent.edit("app/main.py", new="x = 2\n", does=lambda: write(root, {"app/main.py": "x = 2\n"}))
     agent.passes()
     for attempt, script in enumerate(["mv data dataset", "mv .env env.bak; echo B=2 > .env", "rm app/local.db"]):

@@ -21,6 +21,8 @@ COMMANDS = {
     "report": "report",
     "receipts": "receipts",
     "checkpoints": "checkpoints",
+    "undo": "undo",
+    "checks": "checks",
     "pending": "approvals",
     "approve": "approvals",
     "deny": "approvals",

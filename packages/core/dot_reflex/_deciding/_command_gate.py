@@ -52,7 +52,7 @@ def _edits_settings(settings: Settings, call: ToolCall, step: Step, scene: Scene
         return False
     if source.endswith("pyproject.toml") and step.modified:  # there, only our own table counts
         values = (
-            *settings.checks,
+            *settings.check_commands,
             *(value for patterns in (settings.deny, settings.approve) for kind in patterns for value in kind),
         )
         if not any(value in str(text) for text in call.arguments.values() for value in values):

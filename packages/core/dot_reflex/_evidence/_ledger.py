@@ -89,7 +89,7 @@ class Ledger(Stateful):
             made=self.made,
             edited=self.edited,
             foreign=self.foreign,
-            checks=settings.checks,
+            checks=settings.check_commands,
             claimed=self.claimed,
             found=self.found,
             notes=self.notes | self.turn_notes,

@@ -53,6 +53,9 @@ class RunControl:
         if not context.intake.count:
             context.files.start = "missed"  # it will have none to go back to, should it be enforced later
 
+    def ask_before_rollback(self, asks: bool) -> None:
+        self._context.terms.setup = self._context.terms.setup._replace(asks_before_rollback=asks)
+
     @contextmanager
     def only_recording(self) -> Iterator[None]:
         terms = self._context.terms

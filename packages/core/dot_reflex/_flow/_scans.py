@@ -15,7 +15,8 @@ def begin_scan(context: Context, pending: PendingCall) -> Flow[None]:
     if pending.scanning or not may_write(pending.call):
         return
     yield from context.files.before_a_write()
-    scan = yield from context.files.attempt("a scan", lambda workspace: workspace.begin_call(pending.key))
+    writes = [path for step in pending.call.steps for path in (*step.created, *step.modified, *step.removed)]
+    scan = yield from context.files.attempt("a scan", lambda workspace: workspace.begin_call(pending.key, writes))
     pending.scanning = scan is not None
     if scan and (scan.changed or scan.revision != context.monitors.environment.revision):
         state = WorkspaceState(scan.revision, list(scan.changed[:_MOST_CHANGES]) or None)

@@ -91,13 +91,14 @@ class Terms:
 def settings_form(settings: Settings) -> dict[str, Any]:
     """Saved under the keys of `reflex.toml`, which are a promise of their own."""
     values = {name: value for name, value in settings._asdict().items() if name not in _OBJECTS}
+    values["checks"] = [check for check in settings.checks if not callable(check)]
     return {name: value._asdict() if hasattr(value, "_asdict") else value for name, value in values.items()}
 
 
 def settings_from(saved: Mapping[str, Any], current: Settings) -> Settings:
     """A run keeps the settings that it started with. One that was saved with no word on trust has none."""
     settings: Settings = _laid_over(current._replace(trusted=False), saved)
-    return settings
+    return settings._replace(checks=(*settings.checks, *filter(callable, current.checks)))
 
 
 def _laid_over(current: Any, saved: Mapping[str, Any]) -> Any:

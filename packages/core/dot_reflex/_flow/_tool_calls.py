@@ -23,6 +23,7 @@ from ._open_questions import Subject
 from ._records import FREE, PendingCall
 from ._scans import begin_scan, end_scan
 from ._turns import with_pointer
+from ._user_checks import hold_for_checks
 
 _MOST_PENDING = 200
 _MOST_HOOK_RERUNS = 3
@@ -105,6 +106,7 @@ def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:
         for stale in [pending for pending in context.pending if pending.call.id == event.id]:
             context.pending.remove(stale)
             yield from end_scan(context, stale)
+    hold = hold or (yield from hold_for_checks(context, found))
     pending = yield from compute(lambda: PendingCall(Call.of(event, found, intake.count), exact_digest(raw)), raw)
     if not hold:
         yield from begin_scan(context, pending)

@@ -41,6 +41,7 @@ def on_request(context: Context, raw: Task | Message) -> Flow[Verdict]:
     raw = replace(raw, trusted=_trust_in(raw, context.terms))
     new_turn(context)
     event = yield from context.intake.cleaned(raw)
+    yield from context.files.attempt("noting a turn", lambda workspace: workspace.begin_turn(event.text))
     findings = context.intake.take(event)
     if context.parts.decider:
         context.history.asked(event.text)

@@ -1,6 +1,11 @@
 """Running the user's checks, whose results become events."""
 
+from math import inf
+from typing import Final
+
+from .._deciding._command_gate import Hold
 from .._model._events import CheckResult
+from .._model._steps import Classification
 from ._context import Context
 from ._drivers import Flow, perform
 
@@ -13,7 +18,7 @@ def note_check(context: Context, check: CheckResult) -> None:
         )
 
 
-def run_user_checks(context: Context) -> Flow[None]:
+def run_user_checks(context: Context, within: float = inf) -> Flow[None]:
     """Unless nothing can have changed since they last ran."""
     settings, turn, work = context.settings, context.turn, context.monitors.work
     unchanged = turn.checked_after == work.calls and not work.unreported
@@ -21,17 +26,26 @@ def run_user_checks(context: Context) -> Flow[None]:
         return
     yield from context.journal.lease()
     checks, workspace = context.parts.ports.checks, context.files.workspace
-    folder, seconds = settings.workspace or context.ledger.root, settings.limits.check_seconds
+    folder = settings.workspace or context.ledger.root
     try:
-        results = yield from perform(
-            lambda: checks(settings.checks, cwd=folder, seconds=seconds, workspace=workspace), slow=True
-        )
+        results = yield from perform(lambda: checks(settings, folder, workspace, within), slow=True)
     except Exception as error:
         context.journal.fault("running the checks", error)
-        results = [CheckResult(command, "timeout", "It could not be run.") for command in settings.checks]
+        results = [CheckResult(name, "timeout", "It could not be run.") for name in settings.check_commands or ["all"]]
     for result in results:
         note_check(context, (yield from context.intake.cleaned(result)))
     if all(result.status != "timeout" for result in results):
         turn.checked_after = work.calls
     if all(result.status in ("passed", "no_new_failure") for result in results):
         yield from context.files.checkpoint("checks passed", verified=True)
+
+
+def hold_for_checks(context: Context, found: Classification) -> Flow[Hold | None]:
+    """A push waits for a check that fails, and not for one that is too slow. A repeat goes to a person."""
+    if not (context.settings.check_before_push and any("push" in step.verbs for step in found.steps)):
+        return None
+    work = context.monitors.work
+    action: Final = "ask_human" if context.turn.checked_after == work.calls else "retry_differently"
+    yield from run_user_checks(context, context.settings.limits.push_check_seconds)
+    failing = [check["reason"] for check in work.user_checks.values() if check["status"] == "failed"]
+    return Hold(action, ("missing_verification",), failing[0]) if failing else None

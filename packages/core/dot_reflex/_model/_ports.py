@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from ._events import CheckResult, ToolCall
 from ._readings import Act, Claims, EditKind, Report, Request
-from ._settings import Checkpoints, Patterns, Receipts
+from ._settings import Checkpoints, Patterns, Receipts, Settings
 from ._steps import Classification, Ending, Lesson, Scene, Step
 from ._verdicts import Question
 
@@ -101,7 +101,9 @@ class Workspace(Protocol):
     def checkpoint(self, reason: str, *, verified: bool = False) -> Checkpoint:
         """The first is the run's start, and counts as the last verified one until there is another."""
 
-    def begin_call(self, key: str) -> Scan:
+    def begin_turn(self, request: str) -> None: ...
+
+    def begin_call(self, key: str, writes: Sequence[str] = ()) -> Scan:
         """Gives the files that others changed since the last call."""
 
     def end_call(self, key: str) -> Scan:
@@ -126,9 +128,9 @@ class Workspace(Protocol):
 
 class Checks(Protocol):
     def __call__(
-        self, commands: Sequence[str], *, cwd: str | None, seconds: float, workspace: Workspace | None
+        self, settings: Settings, cwd: str | None, workspace: Workspace | None, within: float
     ) -> list[CheckResult]:
-        """Run the user's checks. With no `cwd`, in the folder of this process."""
+        """Run the user's checks that fit `within` these seconds. With no `cwd`, in the folder of this process."""
 
 
 class Disk(Protocol):

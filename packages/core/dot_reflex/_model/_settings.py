@@ -22,6 +22,7 @@ class Limits(NamedTuple):
     check_attempts: int = 3  # answers that may fail the user's checks in a turn
     # Time.
     check_seconds: float = 600
+    push_check_seconds: float = 25  # for all of the checks together
     decider_seconds: float = 30
     wait_seconds: float = 7200  # polling with no change
     answer_seconds: float = 86400  # after this, no answer is a no
@@ -44,12 +45,15 @@ class Checkpoints(NamedTuple):
     enabled: bool = True
     file_megabytes: float = 20
     megabytes: float = 2048
+    ignored_kilobytes: float = 1024  # ignored files up to this size are held too
+    roll_back_unattended: bool = False  # hooks roll back and branch, while nobody can be prompted
 
 
 class Settings(NamedTuple):
     mode: Literal["enforce", "observe"] = "enforce"
     workspace: str | None = None  # absolute
-    checks: tuple[str, ...] = ()
+    checks: tuple[Any, ...] = ()  # each a command, a table of `command` and `folder`, or in Python a function
+    check_before_push: bool = False
     effects: Mapping[str, Effect] = {}
     allow: Patterns = Patterns()
     deny: Patterns = Patterns()
@@ -70,3 +74,7 @@ class Settings(NamedTuple):
     receipts: Receipts = Receipts()
     checkpoints: Checkpoints = Checkpoints()
     source: str | None = None  # the file that these came from; not a key
+
+    @property
+    def check_commands(self) -> tuple[str, ...]:
+        return tuple(each if isinstance(each, str) else each["command"] for each in self.checks if not callable(each))

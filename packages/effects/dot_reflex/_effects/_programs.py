@@ -48,7 +48,7 @@ _HANDLERS = {
     "_wrappers.wrap": """
         env time timeout gtimeout nohup nice ionice stdbuf setsid command builtin exec caffeinate unbuffer xvfb-run
         chronic strace ltrace valgrind taskset flock busybox npx bunx pnpx uvx dotenv cross-env watch chroot retry
-        corepack sail nix-shell
+        corepack sail nix-shell nyc c8
     """,
     "_wrappers.elevate": "sudo doas pkexec su runuser",
     "_interpreters.shell": "bash sh zsh dash ksh ash fish source .",

@@ -23,7 +23,8 @@ _CHECKS: dict[CheckKind, str] = {
         swift test, ctest, meson test, bazel test, bazelisk test, mix test, stack test, cabal test, lein test,
         dart test, flutter test, zig test, zig build test, bats, prove, busted, django test, django-admin test,
         manage.py test, setup.py test, hatch test, rye test, forge test, hardhat test, dune test, dune runtest,
-        rebar3 eunit, crystal spec, terraform test, molecule test, nim test, pio test, gleam test
+        rebar3 eunit, crystal spec, terraform test, molecule test, nim test, pio test, gleam test,
+        richgo test, cargo llvm-cov, cargo tarpaulin
     """,
     "build": """
         tsc, vue-tsc, go build, cargo build, cargo b, cargo check, dotnet build, swift build, bazel build,
@@ -38,7 +39,9 @@ _CHECKS: dict[CheckKind, str] = {
         eslint, biome, oxlint, stylelint, tslint, go vet, golangci-lint, staticcheck, cargo clippy, rubocop, phpstan,
         psalm, phpcs, shellcheck, hadolint, yamllint, markdownlint, actionlint, clang-tidy, cppcheck, ktlint, detekt,
         swiftlint, pre-commit run, terraform validate, tflint, deno lint, dart analyze, flutter analyze, mix credo,
-        manage.py check, django-admin check, helm lint, codespell, semgrep, sqlfluff lint
+        manage.py check, django-admin check, helm lint, codespell, semgrep, sqlfluff lint, xo, standard, standardrb,
+        golint, govulncheck, revive, cargo doc, cargo deny, buf lint, svelte-check, astro check, next lint, ng lint,
+        knip, brakeman, markdownlint-cli2, mix dialyzer
     """,
 }
 _CHECK_COMMANDS = {tuple(entry.split()): kind for kind, table in _CHECKS.items() for entry in table.split(",")}
@@ -57,10 +60,14 @@ _FORMATTERS = {  # the flags that make each write; empty where it does so unless
     "dart format": "", "mix format": "", "deno fmt": "", "dotnet format": "", "zig fmt": "", "pyupgrade": "",
     "cargo fix": "", "go generate": "", "ruff": "--fix", "eslint": "--fix", "stylelint": "--fix",
     "cargo clippy": "--fix", "golangci-lint": "--fix", "prettier": "--write -w",
-    "biome": "--write --apply --fix", "gofmt": "-w",
+    "biome": "--write --apply --apply-unsafe --fix", "xo": "--fix", "standard": "--fix", "standardrb": "--fix",
+    "php-cs-fixer fix": "", "pint": "", "phpcbf": "", "gofmt": "-w",
     "gofumpt": "-w", "goimports": "-w", "shfmt": "-w", "clang-format": "-i", "autopep8": "-i --in-place",
     "autoflake": "-i --in-place", "yapf": "-i --in-place", "rubocop": "-a -A --autocorrect", "2to3": "-w",
 }  # fmt: skip
+_ONLY_CHECKS = names("""
+    --check -check --diff --check-only -c --verify-no-changes --check-formatted --set-exit-if-changed --test
+""")
 _PACKAGE_MANAGERS = names("""
     pip pipx uv poetry pdm pipenv rye conda mamba micromamba pixi npm pnpm yarn bun cargo go gem bundle composer apt
     apt-get aptitude yum dnf zypper apk brew port snap nuget rustup nvm pyenv asdf
@@ -203,7 +210,12 @@ def _added_packages(args: Sequence[str]) -> tuple[str, ...]:
 def _writes(flags: str, args: Sequence[str]) -> bool:
     if flags:
         return not set(flags.split()).isdisjoint(args)
-    return not any(arg in ("--check", "-check", "--diff", "--check-only", "-c", "--verify-no-changes") for arg in args)
+    return _ONLY_CHECKS.isdisjoint(args)
+
+
+def is_formatter(command: str) -> bool:
+    """Whether a program, with its subcommand if it has one, is there to rewrite files and not to find faults."""
+    return command in _FORMATTERS and tuple(command.split()) not in _CHECK_COMMANDS
 
 
 def _is_path(arg: str) -> bool:

@@ -29,6 +29,8 @@ _WRAPPERS = {  # the flags that take a value, and how many operands come before 
     "npx": ("-p -c --package --call", 0),
     "uvx": ("-p -w --from --with --python", 0),
     "dotenv": ("-e -f", 0),
+    "nyc": ("-r -x --reporter --exclude --require --lines", 0),
+    "c8": ("-r -x --reporter --exclude --lines", 0),
     "watch": ("-n --interval", 0),
 }
 

@@ -13,6 +13,7 @@ from ..adapters._hook_protocol.model import Hook, Reply
 from ._session import Session, unsaved_run
 
 REFUSAL = Reply("refuse", UNSUPERVISED.message, "dot-reflex could not judge this call. Run `dot-reflex doctor`.")
+_SHARE_FOR_CHECKS = 0.6  # of the hook's deadline; the rest is for scans and for the reply
 _PUT_OFF = "This call was put off so that you would read this first. Send it again if you still want it."
 
 
@@ -46,6 +47,7 @@ def on_call(session: Session, hook: Hook) -> Reply:
         return Reply("refuse", f"{words}\n{_PUT_OFF}")
     if hook.cwd:
         session.control.change_folder(hook.cwd)
+    _fit_to(session, hook)
     notes.finished = [id for id in notes.finished if id != call.id]
     identity = _identity(call, hook.cwd)
     verdict = session.observe(call, can_ask=hook.longest_question > 0, known_as=identity)
@@ -64,6 +66,14 @@ def on_call(session: Session, hook: Hook) -> Reply:
     push(notes.finished, call.id, 100)
     session.observe(ToolResult(call.id, reply.for_agent, status="blocked", agent=call.agent))
     return reply
+
+
+def _fit_to(session: Session, hook: Hook) -> None:
+    """A session is unattended while its program prompts nobody. Checks before a push must end before the hook does."""
+    control, settings = session.control, session.control.settings
+    control.ask_before_rollback(not settings.checkpoints.roll_back_unattended or hook.longest_question > 0)
+    if settings.limits.push_check_seconds > (most := session.launch.seconds * _SHARE_FOR_CHECKS):
+        control.change_settings(settings._replace(limits=settings.limits._replace(push_check_seconds=most)))
 
 
 def _ready_to_run(session: Session, call: ToolCall) -> bool:

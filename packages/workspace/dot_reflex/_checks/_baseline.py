@@ -11,6 +11,7 @@ from .._model._errors import WorkspaceError
 from .._model._text import plain
 from .._reports._runner_output import compiler_errors, cut_short
 from .._workspace._copies import furnish, new_copy, survey
+from .._workspace._ignored import is_output
 from .._workspace._model import listed, within
 from .._workspace._shelf import digest, is_cache, is_dependency, remove_tree
 from ._attempt import Attempt
@@ -34,8 +35,7 @@ _NEEDS = (
     "econnrefused",
     "address already in use",
 )
-_OUTPUT_FOLDERS = {"build", "dist", "target", "out", "obj", "coverage", "htmlcov", "logs", "tmp", ".next", ".idea"}
-_OUTPUT_FILES = (".log", ".pyc", ".o", ".class", ".swp", ".tmp", ".coverage", ".egg-info", ".tsbuildinfo")
+_WORTH_REMEMBERING = 60  # seconds; a baseline that had less, as before a push, is tried again
 _VARYING = re.compile(
     r"0x[0-9a-f]+|\b\d[\d.]{0,12} ?(?:[mµn]?s|secs?|seconds)\b|\d\d:\d\d:\d\d[.,\d]{0,10}|(?<=\w):\d+(?::\d+)?\b"
     r"|\bline \d+|\(\d+,\d+\)|/tmp/\S+|^ *\d+ +\|",
@@ -96,7 +96,7 @@ def _signature(output: str, folder: str) -> str:
 
 def _of(made: Attempt, folder: str) -> Baseline:
     if made.status == "timeout":
-        return Baseline("the check timed out on the copy of the start")
+        return Baseline("the check timed out on the copy of the start", "timeout")
     report, output = made.report, made.output
     failed = made.status == "failed"
     return Baseline(
@@ -118,13 +118,9 @@ def baseline(command: str, failed: Attempt, seconds: float, memory: Memory) -> B
         found = _take(command, failed, seconds, memory)
     except (WorkspaceError, OSError) as error:
         return Baseline(str(error))
-    memory.note("baselines", command, found)
+    if found.status != "timeout" or seconds >= _WORTH_REMEMBERING:
+        memory.note("baselines", command, found)
     return found
-
-
-def _is_output(entry: str) -> bool:
-    name = os.path.basename(entry.rstrip("/"))
-    return name in _OUTPUT_FOLDERS or name.endswith(_OUTPUT_FILES)
 
 
 def _take(command: str, failed: Attempt, seconds: float, memory: Memory) -> Baseline:
@@ -143,7 +139,7 @@ def _take(command: str, failed: Attempt, seconds: float, memory: Memory) -> Base
 
     # No checkpoint holds ignored files, so today's must stand in for those at the start.
     unseen = survey(root, then | now)
-    by_products = {*memory.notes.get("made", ()), *filter(_is_output, then | now)}
+    by_products = {*memory.notes.get("made", ()), *filter(is_output, then | now)}
     untouched = {entry for entry, found in unseen.items() if found.changed < began}
     gone = {entry for entry in then if not os.path.lexists(os.path.join(root, entry)) and not is_cache(entry)}
     touched = ((then & unseen.keys()) - untouched | gone) - by_products
@@ -159,7 +155,7 @@ def _take(command: str, failed: Attempt, seconds: float, memory: Memory) -> Base
     try:
         copied = {entry: unseen[entry] for entry in (untouched & then) | installed}
         missing = furnish(root, folder, copied, memory.workspace.limits.megabytes)
-        if missing := [entry.rstrip("/") for entry in missing if not _is_output(entry)]:
+        if missing := [entry.rstrip("/") for entry in missing if not is_output(entry)]:
             return Baseline(f"{listed(missing)} could not be copied")
         files = shelf.entries(start)
         point_links_inside((path for path, entry in files.items() if entry.kind == "link"), root, folder)

@@ -31,6 +31,17 @@ class Memory:
         with self.workspace.session() as work:
             self._take(work, work.look(work.place))
 
+    def changed_since_start(self) -> list[str] | None:
+        """As seen from the checks' folder, and without their by-products. None where that is not known."""
+        with self.workspace.session() as work:
+            start = work.state.find(work.state.start)
+            if start is None or work.state.late:
+                return None
+            changes = work.shelf.changes(start.snapshot, work.look(work.place))
+            made = work.state.memo.get("made", ())
+            paths = {*(changes.keys() - made), *(path for turn in work.state.turns for path in turn.unheld)}
+        return [os.path.relpath(os.path.join(self.folder, path), self.cwd) for path in paths]
+
     def _take(self, work: Session, now: Snapshot) -> None:
         notes = work.shelf.notes(now)
         self.unseen = survey(self.folder, notes.unseen())
@@ -57,6 +68,7 @@ class Memory:
             made = {*self.notes.get("made", ()), *written, *(path for path, (old, _) in changes.items() if not old)}
             self.notes["made"] = sorted(made)
             # A formatter that mends what it reports leaves a tree that has not been checked.
+            made |= set(work.shelf.notes(before).kept)
             self._rewrote = any(path not in made and not path.endswith("/") for path in changes)
             if not self._rewrote:  # one check's by-products do not outdate another's result
                 for known in self.notes.get("results", {}).values():

@@ -2,8 +2,11 @@
 
 import logging
 import os
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from math import inf
+from typing import Any
 
 from .._model._errors import WorkspaceError
 from .._model._events import CheckResult
@@ -11,6 +14,8 @@ from .._model._text import clip, one_line, plain
 from .._workspace import Workspace
 from ._attempt import Attempt, attempt
 from ._baseline import baseline, compare, needs_something
+from ._choosing import Check, due, named
+from ._functions import call_function
 from ._memory import Memory
 from ._redirect import attempt_in_copy
 
@@ -19,44 +24,60 @@ _NAMES = 100
 _log = logging.getLogger("dot_reflex")
 
 
-def run_checks(commands: Iterable[str], *, cwd: str, seconds: float, workspace: Workspace | None) -> list[CheckResult]:
-    """Run each command in turn. `seconds` limits each execution."""
-    if workspace is not None:
-        commands = list(commands)
-        results: dict[str, CheckResult] = {}
-        try:
-            if workspace.started:
-                _run_in_workspace(commands, cwd, seconds, workspace, results)
-        except WorkspaceError as error:
-            _log.warning("checks go on without a baseline: %s", error)
-            with suppress(WorkspaceError):
-                cwd = workspace.folder if workspace.folder != workspace.root else cwd
-        return [results.get(command) or _result(command, attempt(command, cwd, seconds)) for command in commands]
-    return [_result(command, attempt(command, cwd, seconds)) for command in commands]
+def run_checks(
+    checks: Iterable[Any], *, cwd: str | None, seconds: float, workspace: Workspace | None, within: float = inf
+) -> list[CheckResult]:
+    """Run in turn each check that is due. `seconds` limits each execution, and `within` all of them together."""
+    chosen, cwd, deadline = named(checks), cwd or os.getcwd(), time.monotonic() + within
+    results: list[CheckResult] = []
+
+    def time_left() -> float:
+        return min(seconds, deadline - time.monotonic())
+
+    try:
+        if workspace and workspace.started:
+            memory = Memory(workspace, os.path.realpath(cwd))
+            chosen = due(chosen, memory.changed_since_start)
+            for check in chosen:
+                results.append(_in_workspace(check, time_left, memory))
+    except WorkspaceError as error:
+        _log.warning("checks go on without a baseline: %s", error)
+        with suppress(WorkspaceError):
+            cwd = workspace.folder if workspace and workspace.folder != workspace.root else cwd
+    return results + [_plainly(check, cwd, time_left()) for check in chosen[len(results) :]]
 
 
-def _run_in_workspace(
-    commands: list[str], cwd: str, seconds: float, workspace: Workspace, results: dict[str, CheckResult]
-) -> None:
-    memory = Memory(workspace, os.path.realpath(cwd))
-    for command in commands:
-        memory.look()
-        if known := memory.recall(command):
-            results[command] = known
-            continue
+def _plainly(check: Check, cwd: str, seconds: float) -> CheckResult:
+    if seconds <= 0:
+        return CheckResult(check.name, "timeout", "No time was left for it.")
+    run = call_function(check.function, cwd, seconds) if check.function else attempt(check.name, cwd, seconds)
+    return _result(check.name, run)
+
+
+def _in_workspace(check: Check, time_left: Callable[[], float], memory: Memory) -> CheckResult:
+    command = check.name
+    memory.look()
+    if check.function:  # it may look at anything, so neither a baseline nor an earlier result stands for it
         with memory.watching():
-            results[command], lasting = _judged(command, seconds, memory)
-        if results[command].status != "timeout":
-            memory.remember(command, results[command], lasting=lasting)
+            return _plainly(check, memory.cwd, time_left())
+    if known := memory.recall(command):
+        return known
+    if time_left() <= 0:
+        return _plainly(check, memory.cwd, 0)
+    with memory.watching():
+        result, lasting = _judged(command, time_left, memory)
+    if result.status != "timeout":
+        memory.remember(command, result, lasting=lasting and time_left() > 0)
+    return result
 
 
-def _judged(command: str, seconds: float, memory: Memory) -> tuple[CheckResult, bool]:
+def _judged(command: str, time_left: Callable[[], float], memory: Memory) -> tuple[CheckResult, bool]:
     """The result, and whether it depends on the tree alone."""
 
     def run() -> Attempt:
         if memory.folder == memory.root:
-            return attempt(command, memory.cwd, seconds)
-        made, strayed = attempt_in_copy(command, memory.cwd, seconds, memory.root, memory.folder)
+            return attempt(command, memory.cwd, time_left())
+        made, strayed = attempt_in_copy(command, memory.cwd, time_left(), memory.root, memory.folder)
         if strayed and made.status == "passed":
             return made._replace(status="failed", output=f"{made.output}\nThis pass does not count: {strayed}.")
         return made
@@ -64,7 +85,7 @@ def _judged(command: str, seconds: float, memory: Memory) -> tuple[CheckResult, 
     first = run()
     if first.status != "failed":
         return _result(command, first), first.status != "empty"
-    start = baseline(command, first, seconds, memory)
+    start = baseline(command, first, time_left(), memory)
     old, new = compare(start, first, memory.folder)
     latest = first
     if not old:

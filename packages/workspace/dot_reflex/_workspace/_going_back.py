@@ -26,6 +26,8 @@ def carry_out(work: Session, place: Place, plan: Plan, kind: Kind, reason: str) 
     freed = {path for path in spared if covered(path, plan.moves)}
     planned = {path: pair for path, pair in plan.changes.items() if path not in spared - freed}
     undo = work.set_aside(place, plan.now, planned, kind, reason, plan.moves)
+    work.start_turn(undo)
+    work.turn(place).note_unheld(plan.moves)
     place.expected = {path: new for path, (_, new) in planned.items()}
     place.moving = [*plan.moves, *plan.moves.values()]
     shelf.save(work.state, durable=True)

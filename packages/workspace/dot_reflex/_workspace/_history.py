@@ -1,7 +1,7 @@
 """Listing, comparing and restoring checkpoints by hand."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from .._model._errors import InputError
@@ -14,7 +14,7 @@ from ._session import Session, session
 from ._shelf import Shelf, explained, shelves
 from ._strays import Search, as_strays, ways_home
 
-_BY_HAND = "by-hand"  # the run that restores belong to
+BY_HAND = "by-hand"  # the run that restores belong to
 
 
 class Found(NamedTuple):
@@ -41,8 +41,8 @@ def compare(found: Found, other: Found | None, limits: Checkpoints, paths: Seque
     if other and other.shelf.root != found.shelf.root:
         raise InputError("these checkpoints belong to different workspaces")
     relative = _relative(found, paths)
-    with session(found.shelf.root, _BY_HAND, limits) as work:
-        new = other.saved.snapshot if other else _look(work, found)
+    with session(found.shelf.root, BY_HAND, limits) as work:
+        new = other.saved.snapshot if other else look_by_hand(work, found)
         trees = (found.saved.snapshot.tree, new.tree)
         patch = work.shelf.git()("diff-tree", "-r", "-p", *trees, "--", *(f":(literal){path}" for path in relative))
         work.state.released = True
@@ -52,10 +52,10 @@ def compare(found: Found, other: Found | None, limits: Checkpoints, paths: Seque
 def restore(found: Found, limits: Checkpoints, paths: Sequence[str] = ()) -> Restored:
     """Put a checkpoint's files back. One that a restore made covers the paths that it changed, unless given others."""
     relative = _relative(found, paths)
-    with session(found.shelf.root, _BY_HAND, limits) as work:
+    with session(found.shelf.root, BY_HAND, limits) as work:
         home, target = work.state.home, found.saved.snapshot
         then = load_inventory(work.shelf, found.saved.inventory)
-        now = _look(work, found)
+        now = look_by_hand(work, found)
         if found.saved.paths is not None and not relative:
             undone = set(found.saved.paths)
             changes = {path: pair for path, pair in work.shelf.changes(now, target).items() if path in undone}
@@ -65,14 +65,15 @@ def restore(found: Found, limits: Checkpoints, paths: Sequence[str] = ()) -> Res
             changes = _limited(work.plan(home, now, target, None), relative or ["."], found, then)
             wanted = {path for path in then if any(each == "." or within(path, each) for each in relative or ["."])}
         work.state.released = True
-        plan = _sparing_strays(work, found, Plan(now, target, changes, {}, {}), then, wanted)
+        plan = sparing_strays(work, found, Plan(now, target, changes, {}, {}), then, wanted)
         if plan.moves:
             home.strays = dict(plan.strays)
             work.look(home)  # puts them in the inventory, by which the undo finds them again
+        work.state.open_turn(f"the restore of {found.saved.id}")
         return carry_out(work, home, plan, "undo", f"before restoring {found.saved.id}")
 
 
-def _sparing_strays(work: Session, found: Found, plan: Plan, then: Inventory, wanted: set[str]) -> Plan:
+def sparing_strays(work: Session, found: Found, plan: Plan, then: Inventory, wanted: set[str]) -> Plan:
     """Of the files that the checkpoint does not hold, the `wanted` ones go back. No other is deleted either."""
     home = work.state.home
     inventory = load_inventory(work.shelf, home.inventory)
@@ -105,12 +106,12 @@ def _limited(changes: Changes, paths: list[str], found: Found, inventory: Invent
     return {name: pair for name, pair in changes.items() if any(within(name, path) for path in paths)}
 
 
-def _look(work: Session, found: Found) -> Snapshot:
+def look_by_hand(work: Session, found: Found, also: Iterable[str] = ()) -> Snapshot:
     """The workspace now, with those of the checkpoint's files that have become ignored."""
     work.state.home.last = None
     work.state.home.start_afresh()
     work.shelf.pinned.add(found.saved.snapshot)
-    return work.look(work.state.home, forced=[*work.shelf.entries(found.saved.snapshot), *(found.saved.paths or ())])
+    return work.look(work.state.home, [*work.shelf.entries(found.saved.snapshot), *(found.saved.paths or ()), *also])
 
 
 def _relative(found: Found, paths: Sequence[str]) -> list[str]:

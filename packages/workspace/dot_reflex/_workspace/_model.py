@@ -1,6 +1,7 @@
 """What the checkpoint store records. Paths are relative, and those of folders end in a slash."""
 
 import os
+import time
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from .._model._text import quoted
 
 Kind = Literal["start", "verified", "plain", "undo", "attempt"]
+_TURNS_KEPT = 20
 
 
 class Checkpoint(NamedTuple):
@@ -62,6 +64,7 @@ class Notes:
     ignored: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # path -> a stamp that changes with the file
     nested: list[str] = field(default_factory=list)  # repositories
+    kept: list[str] = field(default_factory=list)  # the ignored files that the tree holds
 
     def usual(self, executable: bool) -> int:
         return self.usual_mode | (self.usual_mode & 0o444) >> 2 if executable else self.usual_mode
@@ -84,6 +87,38 @@ class Saved:
 
     def __post_init__(self) -> None:
         self.snapshot = Snapshot(*self.snapshot)
+
+
+@dataclass
+class Turn:
+    """What a run changed in the workspace between one request and the next."""
+
+    id: str
+    request: str = ""
+    undoes: str = ""  # the turn that this one took back
+    start: str = ""  # the checkpoint from just before its first call
+    head: str = ""  # of the user's repository, then
+    time: float = 0  # of its last change
+    files: dict[str, list[Any]] = field(default_factory=dict)  # path -> its entries before and after
+    shared: list[str] = field(default_factory=list)  # someone else changed these between two of its calls
+    unheld: list[str] = field(default_factory=list)  # changed, moved or removed, and in no checkpoint
+
+    def note(self, path: str, old: Entry | None, new: Entry | None) -> None:
+        before, after = self._pair(path) if path in self.files else (old, old)
+        if after != old and path not in self.shared:
+            self.shared.append(path)
+        self.files[path], self.time = [before, new], time.time()
+
+    def note_unheld(self, paths: Iterable[str]) -> None:
+        if new := set(paths).difference(self.unheld):
+            self.unheld, self.time = sorted({*self.unheld, *new}), time.time()
+
+    def _pair(self, path: str) -> tuple[Entry | None, Entry | None]:
+        before, after = self.files[path]
+        return before and Entry(*before), after and Entry(*after)
+
+    def changes(self) -> Changes:
+        return {path: pair for path in self.files if len(set(pair := self._pair(path))) == 2}
 
 
 @dataclass
@@ -138,11 +173,19 @@ class RunState:
     released: bool = False
     calls_ended: int = 0
     memo: dict[str, Any] = field(default_factory=dict)  # what the checks remember
+    turns: list[Turn] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "RunState":
         places = {name: data[name] and Place(**data[name]) for name in ("home", "copy")}
-        return cls(**{**data, **places, "checkpoints": [Saved(**saved) for saved in data["checkpoints"]]})
+        turns = [Turn(**turn) for turn in data.get("turns", ())]
+        checkpoints = [Saved(**saved) for saved in data["checkpoints"]]
+        return cls(**{**data, **places, "checkpoints": checkpoints, "turns": turns})
+
+    def open_turn(self, request: str = "", undoes: str = "") -> None:
+        """Those that changed nothing, or whose checkpoint was pruned, are forgotten."""
+        past = [turn for turn in self.turns if turn.time and self.find(turn.start)]
+        self.turns = [*past[-_TURNS_KEPT:], Turn(os.urandom(5).hex(), request, undoes)]
 
     def places(self) -> list[Place]:
         return [self.home, self.copy] if self.copy else [self.home]

@@ -27,6 +27,7 @@ class Space:
         self._shelf, self._state = shelf, state
         self._cap = limits.megabytes * 2**20
         self.file_bytes = limits.file_megabytes * 2**20
+        self.ignored_bytes = limits.ignored_kilobytes * 2**10
         usage = shelf.read("usage.json") or {}
         self._used: int = usage.get("used", 0)
         self._pruned: list[float] = usage.get("pruned", [0, 0, 0])  # when, for how many bytes, and the use after it
@@ -80,7 +81,7 @@ def trim(state: RunState) -> None:
     """Bound the history of a long run."""
     if len(state.checkpoints) > _CHECKPOINTS_PER_RUN:
         for saved in state.checkpoints[:-1]:
-            if not _protected(state, saved):
+            if not _protected(state, saved) and all(turn.start != saved.id for turn in state.turns):
                 state.checkpoints.remove(saved)
                 return
 
@@ -116,6 +117,8 @@ def _collect(shelf: Shelf, states: Iterable[RunState]) -> int:
     snapshots |= {place.last for state in states for place in state.places() if place.last}
     trees = "".join(f"{snapshot.tree}\n" for snapshot in snapshots).encode()
     objects = shelf.git()("rev-list", "--objects", "--no-object-names", "--stdin", given=trees).decode().split()
+    turns = (turn for state in states for turn in state.turns if state.find(turn.start))
+    objects += [entry.blob for turn in turns for pair in turn.changes().values() for entry in pair if entry]
     notes = {snapshot.notes for snapshot in snapshots}
     notes |= {each.inventory for state in states for each in state.checkpoints}
     notes |= {place.inventory for state in states for place in state.places()}

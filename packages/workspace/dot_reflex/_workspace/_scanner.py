@@ -10,13 +10,14 @@ import shutil
 import stat
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from .._host._folders import state_folder
 from .._model._errors import WorkspaceError
 from ._git import EMPTY_TREE, FULL_DISK, tracked_though_ignored
+from ._ignored import MOST_HELD, worth_holding
 from ._model import Notes, Place, Snapshot, covered, parents, stamp, within
 from ._pruning import Space
 from ._shelf import Shelf, blob_id
@@ -24,13 +25,18 @@ from ._shelf import Shelf, blob_id
 _CLOCK_TICK = 2 * 10**9  # git may compare times in whole seconds
 
 
-def snapshot(shelf: Shelf, run: str, place: Place, space: Space, forced: Iterable[str] = ()) -> Snapshot:
-    """The folder as it is now. `forced` paths are taken even if ignored. The caller sets `place.last`."""
+def snapshot(
+    shelf: Shelf, run: str, place: Place, space: Space, forced: Iterable[str] = (), at_risk: Sequence[str] = ()
+) -> Snapshot:
+    """The folder as it is now. The caller sets `place.last`.
+
+    `forced` paths are taken even if ignored, and so are those `at_risk` if they are small.
+    """
     forced = list(forced)
     passes = 3  # a file that changes while git reads it spoils one
     while True:
         try:
-            return _Scanner(shelf, run, place, space).scan(forced)
+            return _Scanner(shelf, run, place, space).scan(forced, at_risk)
         except WorkspaceError as error:
             for partial in glob.glob("*/tmp_obj_*", root_dir=shelf.path("git", "objects")):
                 os.unlink(shelf.path("git", "objects", partial))  # or a full disk would stay full
@@ -58,7 +64,7 @@ class _Scanner:
         home = os.path.realpath(state_folder())
         self._own = {os.path.relpath(home, place.folder) + "/"} if within(home, place.folder) else set()
 
-    def scan(self, forced: list[str]) -> Snapshot:
+    def scan(self, forced: list[str], at_risk: Sequence[str]) -> Snapshot:
         last, recent = self._prepare_index()
         old = self.shelf.notes(last) if last else Notes()
         self.notes = Notes(old.usual_mode, dict(old.modes), nested=[p for p in old.nested if self._status(p + ".git")])
@@ -75,7 +81,8 @@ class _Scanner:
                 self._note_if_emptied(path)
         self._walk(unknown)
         if self.place.last is None or self.notes.nested != old.nested:
-            forced = forced + self._tracked_by_user()
+            self._force(self._tracked_by_user())
+        self._keep_small_ignored(old.kept if self.place.last else [], known, at_risk)
         self._force(forced)
         self._fit(known, old)
         self._note_modes(known, first=last is None)
@@ -200,6 +207,27 @@ class _Scanner:
             if not path.endswith("/") and covered(path, ignored) and (status := self._status(path)):
                 self._take(path, status)
         self.notes.ignored = list(ignored - self.files.keys())
+
+    def _keep_small_ignored(self, earlier: list[str], dirty: set[str], at_risk: Sequence[str]) -> None:
+        kept = {path for path in earlier if path not in dirty or path in self.files}
+        ignored, limit = set(self.notes.ignored), self.space.ignored_bytes
+        for path in (*at_risk, *worth_holding(self.folder, ignored)) if limit else ():
+            has_room = len(kept) < MOST_HELD or path in at_risk
+            if has_room and path not in self.files and covered(path, ignored):
+                status = self._status(path)
+                if status and status.st_size <= min(limit, self.space.file_bytes):
+                    self._take(path, status)
+                    kept |= {path} & self.files.keys()
+        self.notes.kept = sorted(kept)
+        opened = ignored.intersection(folder for path in kept & self.files.keys() for folder in parents(path))
+        self.notes.ignored = [entry for entry in ignored if not (entry in opened and self._is_held_whole(entry))]
+
+    def _is_held_whole(self, top: str) -> bool:
+        for folder, inner, names in os.walk(f"{self.folder}/{top}"):
+            paths = (os.path.relpath(os.path.join(folder, name), self.folder) for name in names)
+            if not (inner or names) or any(path not in self.files for path in paths):
+                return False
+        return True
 
     def _fit(self, known: set[str], old: Notes) -> None:
         """Leave out what the disk cap has no room for: new files before known ones, large before small."""

@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from .._model._errors import WorkspaceError
 from .._model._settings import Checkpoints
 from ._git import head
 from ._inventory import Inventory, load_inventory, take_inventory
-from ._model import Changes, Entry, Kind, Place, RunState, Saved, Snapshot, Stray, covered
+from ._model import Changes, Entry, Kind, Place, RunState, Saved, Snapshot, Stray, Turn, covered
 from ._pruning import Space, tidy, trim
 from ._restoring import recover
 from ._scanner import snapshot
@@ -44,10 +44,10 @@ class Session:
             return saved
         raise WorkspaceError(f"checkpoint {id} was pruned" if id else "this run has no checkpoint")
 
-    def look(self, place: Place, forced: Iterable[str] = ()) -> Snapshot:
+    def look(self, place: Place, forced: Iterable[str] = (), at_risk: Sequence[str] = ()) -> Snapshot:
         """Scan, and put each change down to the open calls, to a restore, or to someone else."""
         space = Space(self.shelf, self.limits, self.state)
-        now = snapshot(self.shelf, self.state.run, place, space, [*forced, *place.expected])
+        now = snapshot(self.shelf, self.state.run, place, space, [*forced, *place.expected], at_risk)
         last, place.last = place.last, now
         fresh: set[str] = set()
         if last is None:  # a first look, or one after pruning: nothing that differs is known to be the agent's
@@ -68,14 +68,21 @@ class Session:
         before, after = self.shelf.notes(last), self.shelf.notes(now)
         unseen, ignored = before.unseen(), set(before.ignored)
         changed = {path for path, _ in before.left_out.items() ^ after.left_out.items()}
+        turn, too_large = self.turn(place), {path for path in changed if path in before.left_out}
         for path, (old, new) in self.shelf.changes(last, now).items():
             if path in place.expected and new == (place.expected[path] and Entry(*place.expected[path])):
+                turn.note(path, old, new)
                 continue
             if old is None and covered(path, unseen):
                 place.unveiled.append(path)
                 if covered(path, ignored):
                     continue
+            elif place.calls:
+                turn.note(path, old, new)
+            elif old is None and path in after.kept:  # no verified checkpoint holds it, so it is followed if it moves
+                place.unveiled.append(path)
             changed.add(path)
+        turn.note_unheld(too_large if place.calls else ())
         moving = set(place.moving)
         changed = {path for path in changed if not covered(path, moving)}
         if place.calls and changed:
@@ -83,8 +90,19 @@ class Session:
             place.calls = {key: sorted({*paths, *changed}) for key, paths in place.calls.items()}
         else:
             place.others = sorted({*place.others, *changed})
-            place.unreported = sorted({*place.unreported, *changed})
+            place.unreported = sorted({*place.unreported, *changed.difference(before.kept, after.kept)})
         return changed
+
+    def turn(self, place: Place) -> Turn:
+        """Where changes are noted. Those in an isolated copy count once they are brought home."""
+        return self.state.turns[-1] if self.state.turns and place is self.state.home else Turn("")
+
+    def start_turn(self, saved: Saved) -> None:
+        """Unless it has begun, the open turn begins at this checkpoint."""
+        if not self.state.turns:
+            self.state.open_turn()
+        if not (turn := self.state.turns[-1]).start:
+            turn.start, turn.head = saved.id, head(self.state.home.folder)
 
     def _watch(self, place: Place, now: Snapshot, fresh: set[str], space: Space) -> None:
         """Take stock of the files that the checkpoint does not hold, and follow those that have left their place."""
@@ -94,7 +112,11 @@ class Session:
         unlisted = unlisted_folder(place.folder, before) if fresh else None
         if verified and (unlisted or departed(place.folder, before, found)):
             search = Search(place.folder, before, found, self.shelf.changes(verified.snapshot, now))
-            follow(place, list(search.departures(fresh, set(place.made) - place.strays.keys())))
+            departures = list(search.departures(fresh, set(place.made) - place.strays.keys()))
+            follow(place, departures)
+            if place.calls:
+                left = (each.path for each in departures if each.holder or each.path in place.gone)
+                self.turn(place).note_unheld(left)
             if unlisted:
                 for path in search.older_than(verified.time) & fresh:
                     if not covered(path, place.strays):
@@ -113,22 +135,26 @@ class Session:
         repositories = [f"{folder}.git/" for folder in ("", *notes.nested)]
         return take_inventory(place.folder, {*notes.unseen(), *repositories, *place.unveiled, *place.strays}, earlier)
 
-    def begin(self, key: str) -> None:
+    def begin(self, key: str, at_risk: Sequence[str] = ()) -> None:
         place = self.place
         for abandoned in {key, *list(place.calls)[:-_OPEN_CALLS]}:
             self._forget(place, abandoned)
-        if self.state.start:
-            self.look(place)
+        if self.state.checkpoints and not self.state.turns:  # no request was heard of
+            self.start_turn(self.state.checkpoints[-1])
+        if self.state.start and self.state.turns and self.state.turns[-1].start:
+            self.look(place, at_risk=at_risk)
         else:
-            self.checkpoint("start", "start")
+            self.start_turn(self.checkpoint("plain", "before a turn" if self.state.start else "start", at_risk))
         place.calls[key] = []
 
     def end(self, key: str) -> list[str]:
+        """Gives what changed, apart from ignored files, which are no work that a check must prove."""
         place = self.place
-        self.look(place)
+        kept = set(self.shelf.notes(place.last).kept if place.last else ())
+        kept.update(self.shelf.notes(self.look(place)).kept)
         place.agent = sorted({*place.agent, *(p for keys, paths in place.unclaimed if key in keys for p in paths)})
         place.unclaimed = [(keys, paths) for keys, paths in place.unclaimed if key not in keys]
-        return place.calls.pop(key, [])
+        return [path for path in place.calls.pop(key, []) if path not in kept]
 
     def _forget(self, place: Place, key: str) -> None:
         place.calls.pop(key, None)
@@ -140,12 +166,12 @@ class Session:
         nested = self.shelf.notes(place.last).nested if place.last else []
         return {path: head(os.path.join(place.folder, path)) for path in ("", *nested)}
 
-    def checkpoint(self, kind: Kind, reason: str) -> Saved:
+    def checkpoint(self, kind: Kind, reason: str, at_risk: Sequence[str] = ()) -> Saved:
         if not self.state.start:
             tidy(self.shelf)
             self.state.late |= self.state.calls_ended > 0
         place = self.place
-        now = self.look(place)
+        now = self.look(place, at_risk=at_risk)
         if self.state.start and kind == "plain" and self.state.checkpoints:
             latest = self.state.checkpoints[-1]
             if (latest.snapshot, latest.inventory) == (now, place.inventory) and latest.paths is None:
@@ -173,11 +199,16 @@ class Session:
         return self.record(place, kind, reason, now, sorted({*changes.keys() - taken, *moved}))
 
     def plan(self, place: Place, now: Snapshot, target: Snapshot, only: Iterable[str] | None) -> Changes:
-        """What takes `only` these paths from `now` to `target`. A file that `target` could not see is not new."""
+        """What takes `only` these paths from `now` to `target`.
+
+        A file that `target` could not see is not new. An ignored one may be a key, and goes only if it was moved there.
+        """
         unseen = self.shelf.notes(target).unseen() | set(place.unveiled)
-        chosen = None if only is None else set(only)
-        return {
+        chosen, kept = None if only is None else set(only), set(self.shelf.notes(now).kept)
+        changes = {
             path: (old, new)
             for path, (old, new) in self.shelf.changes(now, target).items()
             if (chosen is None or path in chosen) and (new or not covered(path, unseen))
         }
+        written = {new for _, new in changes.values()}
+        return {path: (old, new) for path, (old, new) in changes.items() if new or path not in kept or old in written}

@@ -17,7 +17,7 @@ from .._model._errors import WorkspaceError
 from ._git import FULL_DISK, Git
 from ._model import Changes, Entry, Notes, Place, RunState, Snapshot
 
-VERSION = 2  # 2 added fields, each with a default, so that 1 is read as it is
+VERSION = 3  # 2 and 3 added fields, each with a default, so that 1 is read as it is
 DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".gradle")
 DEPENDENCIES = ("node_modules", ".venv")

@@ -1,19 +1,24 @@
 """A run's workspace. Every method blocks, and keeps its state on disk so that any process can carry on."""
 
 import os
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from itertools import chain
 
 from .._model._errors import InputError, WorkspaceError
 from .._model._settings import Checkpoints
+from .._model._text import one_line
 from ._copies import furnish, new_copy, survey
 from ._git import head
 from ._going_back import Plan, carry_out
+from ._ignored import is_live_state
 from ._model import Checkpoint, Kind, Place, Restored, Scan, Snapshot, covered, listed, shown, translated, within
 from ._obstacles import contested_paths, obstacles
 from ._session import Session, session
 from ._shelf import Shelf, explained, is_dependency
 from ._strays import ways_home
+
+_MOST_NAMED = 200
 
 
 def check_root(root: str) -> None:
@@ -57,10 +62,15 @@ class Workspace:
             saved = work.checkpoint("verified" if verified else "plain", reason)
             return Checkpoint(saved.id, shown(path.rstrip("/") for path in work.shelf.notes(saved.snapshot).left_out))
 
-    def begin_call(self, key: str) -> Scan:
-        """Gives the files that others changed since the last call."""
+    def begin_turn(self, request: str) -> None:
+        """What changes from here on is taken back as one by `dot-reflex undo`."""
         with self.session() as work:
-            work.begin(key)
+            work.state.open_turn(one_line(request, 80))
+
+    def begin_call(self, key: str, writes: Sequence[str] = ()) -> Scan:
+        """Gives the files that others changed since the last call. `writes` are the paths that the call names."""
+        with self.session() as work:
+            work.begin(key, [path for path in writes[:_MOST_NAMED] if ".." not in path.split("/")])
             changed, work.place.unreported = work.place.unreported, []
             return _scan(work.place, changed)
 
@@ -154,7 +164,10 @@ def _way_back(work: Session) -> Plan:
     place, target = work.place, work.saved(work.state.verified).snapshot
     now = work.look(place)
     moves = ways_home(place.strays, place.not_the_agents())
-    return Plan(now, target, work.plan(place, now, target, place.agent), place.strays, moves, place.gone)
+    changes = work.plan(place, now, target, place.agent)
+    live = set(filter(is_live_state, work.shelf.notes(now).kept))
+    changes = {path: (old, new) for path, (old, new) in changes.items() if not (old and new and path in live)}
+    return Plan(now, target, changes, place.strays, moves, place.gone)
 
 
 def _moves_of_attempt(work: Session, copy: Place, attempt: Snapshot) -> dict[str, str]:

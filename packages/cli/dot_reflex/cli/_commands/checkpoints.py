@@ -11,6 +11,7 @@ from ..._host._settings import load_settings
 from ..._model._settings import Checkpoints
 from ..._model._text import one_line
 from ..._workspace import _history
+from .._restored import unfinished
 from .._stored import local_time, resolve, visible
 
 checkpoints = typer.Typer(help="List, compare and restore checkpoints of a workspace.", no_args_is_help=True)
@@ -77,14 +78,10 @@ def restore(id: IdArgument, paths: PathsArgument = None) -> None:
     restored = _history.restore(found, _limits(found), paths or ())
     for path in restored.paths:
         print(f"restored  {visible(path)}")
-    for path in restored.skipped:
-        print(f"skipped   {visible(path)} (it cannot be written, or what is in its place is in no checkpoint)")
     for source, destination in restored.moved:
         print(f"moved     {visible(source)} to {visible(destination)}")
-    for path, origin in restored.left:
-        print(f"left      {visible(path)} (it may be all there is of {visible(origin)}, which is in no checkpoint)")
-    for path in restored.gone:
-        print(f"missing   {visible(path)} (it is in no checkpoint)")
+    for line in unfinished(restored):
+        print(line)
     if restored.paths or restored.moved:
         print(f"To undo: dot-reflex checkpoints restore {restored.undo}")
     elif not (restored.skipped or restored.left or restored.gone):

@@ -1,6 +1,5 @@
 """`dot-reflex install` and `uninstall`: our hooks in a coding CLI's settings."""
 
-import sys
 from contextlib import suppress
 from difflib import unified_diff
 from pathlib import Path
@@ -8,13 +7,14 @@ from typing import Annotated
 
 import typer
 
-from ..._hooks._installing._checks import checks_change, detect_checks, has_checks, is_project
 from ..._hooks._installing._json_files import Change
+from ..._hooks._installing._own_settings import settings_removal
 from ..._hooks._installing._programs import installing, program_meant, uninstalling
 from ..._host._settings import trust_file
 from ..._host._settings._last_good import keep_as_good
 from ..._model._errors import InputError
 from ...adapters._hook_protocol.model import PROGRAMS
+from .._offers import offer
 from .._stored import visible
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help=" | ".join(PROGRAMS))]
@@ -43,7 +43,12 @@ def install(
     strict: Annotated[
         bool | None, typer.Option("--strict/--no-strict", help="Block every call while the hook cannot run.")
     ] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept the checks that are detected.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Try the checks that are found, and keep those that work.")
+    ] = False,
+    rollback: Annotated[
+        bool | None, typer.Option("--rollback/--no-rollback", help="Let hooks roll back while nobody is prompted.")
+    ] = None,
     local: Local = False,
 ) -> None:
     """Supervise a coding CLI. Its other settings stay as they are."""
@@ -56,36 +61,31 @@ def install(
     _carry_out(changes, dry_run, f"dot-reflex is already installed for {name}.")
     if changes and not dry_run:
         print(f"New sessions of {name} are {'observed' if observe else 'supervised'}. {_NEXT.get(name, '')}".rstrip())
-    if checks := check or ([] if user else _offer_checks(project, yes=yes, may_ask=not dry_run)):
-        settings = checks_change(project, checks)
-        _carry_out(settings, dry_run, "Those checks are already set.")
-        if settings and not dry_run:
+    saves = name != "openclaw" and not observe  # OpenClaw's hooks belong to no project
+    if settings := offer(project, check or [], rollback, yes=yes, dry_run=dry_run, here=not user, saves=saves):
+        _carry_out([change for change in settings if change.new != change.old], dry_run, "The settings are in place.")
+        if not dry_run:
             trust_file(settings[0].path)
             keep_as_good(str(settings[0].path))
 
 
 def uninstall(name: Name, user: User = False, dry_run: DryRun = False, local: Local = False) -> None:
-    """Take our hooks out of a coding CLI's settings. Receipts and reflex.toml stay."""
+    """Take our hooks out of a coding CLI's settings. Receipts and your own settings stay."""
     changes, where = uninstalling(program_meant(name), None if user else Path.cwd(), local=local)
     _carry_out(changes, dry_run, f"dot-reflex is not installed in {where}.")
     for change in changes if not dry_run else ():
         with suppress(OSError):  # it holds other files
             change.path.parent.rmdir()
+    if changes and not (user or dry_run or _has_hooks(Path.cwd())):
+        for change in settings_removal(Path.cwd()):
+            _carry_out([change], dry_run, "")
 
 
-def _offer_checks(project: Path, *, yes: bool, may_ask: bool) -> list[str]:
+def _has_hooks(project: Path) -> bool:
     try:
-        found = detect_checks(project) if is_project(project) and not has_checks(project) else []
-    except (InputError, OSError) as error:
-        print(visible(f"dot-reflex: {error}"), file=sys.stderr)
-        return []
-    if not found or yes:
-        return found
-    if may_ask and sys.stdin.isatty():
-        return [command for command in found if typer.confirm(f'Run `{command}` before accepting "done"?', True)]
-    listed = ", ".join(f"`{command}`" for command in found)
-    print(f'Checks found: {listed}. To run them before "done" is accepted, add --yes, or name your own with --check.')
-    return []
+        return any(uninstalling(name, project, local=False)[0] for name in PROGRAMS if name != "openclaw")
+    except InputError:  # a file that cannot be read may hold some
+        return True
 
 
 def _carry_out(changes: list[Change], dry_run: bool, if_none: str) -> None:

@@ -46,10 +46,11 @@ def settings_findings(folder: Path) -> Iterator[Finding]:
     yield Finding(
         f"{settings.source or 'no file, so the defaults'}; mode {settings.mode}, {len(settings.checks)} checks"
     )
-    for command in settings.checks:
+    for check in settings.checks:
+        command, part = (check, ".") if isinstance(check, str) else (check["command"], check["folder"])
         program = next(iter(words_of(command)), "")
         is_simple = re.fullmatch(r"[\w./-]+", program) and program not in _SHELL_WORDS
-        place = os.path.join(settings.workspace or folder, program) if "/" in program else program
+        place = os.path.join(settings.workspace or folder, part, program) if "/" in program else program
         if is_simple and not shutil.which(place):
             yield Finding(f"the check `{command}` needs {program}, which is not there", "install it, or give its path")
     if settings.workspace and not shutil.which("git"):

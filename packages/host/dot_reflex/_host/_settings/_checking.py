@@ -1,6 +1,7 @@
 """Checking each key's value, from a file or from Python, and turning it into the form that `Settings` holds."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable, Collection, Mapping
 from math import inf
@@ -132,6 +133,19 @@ def _whole_table(value: Any, key: Key) -> dict[str, Any]:
     return dict(_mapping(value, key))
 
 
+def _check(value: Any, key: Key) -> Any:
+    """A command, a function, or a command with the folder that it is for."""
+    if not isinstance(value, Mapping):
+        return value if callable(value) else _text(value, key)
+    table = checked(value, {"command": _text, "folder": _text}, key)
+    if "command" not in table:
+        raise BadSetting(key, 'each of the checks needs a command, as in { command = "npm test", folder = "web" }')
+    folder = posixpath.normpath(table.get("folder", ".").replace("\\", "/"))
+    if folder.split("/")[0] in ("", "..", "~"):
+        raise _wrong((*key, "folder"), "a relative path inside the project", folder)
+    return table["command"] if folder == "." else {"command": table["command"], "folder": folder}
+
+
 def _context(value: Any, key: Key) -> dict[str, Any] | None:
     if isinstance(value, bool):
         return {} if value else None
@@ -154,7 +168,8 @@ KEYS: dict[str, Any] = {
     "version": _version,
     "mode": _one_of("enforce", "observe"),
     "workspace": _text,
-    "checks": _list_of(_text),
+    "checks": _list_of(_check),
+    "check_before_push": _flag,
     "effects": _map_to(_one_of(*EFFECTS)),
     "allow": _PATTERNS,
     "deny": _PATTERNS,
@@ -176,10 +191,17 @@ KEYS: dict[str, Any] = {
         **dict.fromkeys(("seconds", "cost"), _number(optional=True)),
         **dict.fromkeys(("retries", "replans", "rollbacks", "branches", "switches", "verifications"), _COUNT),
         "check_attempts": _number(whole=True),
-        **dict.fromkeys(("check_seconds", "decider_seconds", "wait_seconds", "answer_seconds"), _seconds),
+        **dict.fromkeys(("check_seconds", "push_check_seconds", "decider_seconds"), _seconds),
+        **dict.fromkeys(("wait_seconds", "answer_seconds"), _seconds),
     },
     "receipts": {"keep": _one_of("full", "metadata", "none"), "days": _POSITIVE, "megabytes": _POSITIVE},
-    "checkpoints": {"enabled": _flag, "file_megabytes": _POSITIVE, "megabytes": _POSITIVE},
+    "checkpoints": {
+        "enabled": _flag,
+        "file_megabytes": _POSITIVE,
+        "megabytes": _POSITIVE,
+        "ignored_kilobytes": _number(zero=True),
+        "roll_back_unattended": _flag,
+    },
 }
 
 

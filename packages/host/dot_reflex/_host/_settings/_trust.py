@@ -48,7 +48,7 @@ _TIGHTENS: dict[tuple[str, ...], Callable[[Any], bool]] = {
     **{
         ("limits", name): _at_most_default(name)
         for name in Limits._fields
-        if name not in ("verifications", "check_seconds", "decider_seconds")
+        if name not in ("verifications", "check_seconds", "push_check_seconds", "decider_seconds")
     },
 }
 
