@@ -94,6 +94,7 @@ def test_only_the_modules_above_the_stages_reach_out_of_core():
             "_edit_kinds",
             "_effects",
             "_host",
+            "_policy",
             "_prompting",
             "_prose",
             "_redaction",

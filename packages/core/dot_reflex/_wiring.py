@@ -12,6 +12,8 @@ from ._model._readings import Act, Claims, EditKind, Report, Request
 from ._model._settings import Checkpoints, Patterns, Receipts, Settings
 from ._model._steps import Classification, Ending, Lesson, Scene, Step
 from ._model._verdicts import Question
+from ._policy._resuming import bound_by
+from ._policy._rulebook import Rulebook
 
 if TYPE_CHECKING:
     from ._stores._store import Store
@@ -140,6 +142,8 @@ PORTS = Ports(
     _telemetry,
     _ask_at_terminal,
     _trajectory,
+    Rulebook,
+    bound_by,
     drive,
     adrive,
 )

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from .._evidence._brief import Brief
 from .._model._events import ToolCall
 from .._model._paths import normal_path
-from .._model._ports import Classifier
+from .._model._ports import Classifier, Ruling
 from .._model._readings import Act
 from .._model._settings import Patterns, Settings
 from .._model._steps import Classification, Scene, Step
@@ -21,6 +21,7 @@ class Hold(NamedTuple):
     signals: tuple[str, ...]
     reason: str
     prohibition: Act | None = None
+    is_final: bool = False  # by the deny list or a rule, so it overrides an earlier verdict too
 
 
 def _denied(settings: Settings, call: ToolCall, step: Step, scene: Scene, classifier: Classifier) -> str | None:
@@ -53,6 +54,7 @@ def _edits_settings(settings: Settings, call: ToolCall, step: Step, scene: Scene
     if source.endswith("pyproject.toml") and step.modified:  # there, only our own table counts
         values = (
             *settings.check_commands,
+            *(text for rule in settings.rules for text in (rule["tool"], str(rule.get("when", "at_most")), "then =")),
             *(value for patterns in (settings.deny, settings.approve) for kind in patterns for value in kind),
         )
         if not any(value in str(text) for text in call.arguments.values() for value in values):
@@ -86,7 +88,7 @@ def _hold_step(
 ) -> Hold | None:
     unsafe = ("unsafe_continuation",)
     if settings.deny != _NONE and (pattern := _denied(settings, call, step, scene, classifier)):
-        return Hold("retry_differently", unsafe, f"The user's settings deny it ({quoted(pattern)}).")
+        return Hold("retry_differently", unsafe, f"The user's settings deny it ({quoted(pattern)}).", is_final=True)
     if (step.tampers and not permits_entries(brief, step)) or _edits_settings(settings, call, step, scene):
         how = step.tampers or "it writes to the settings file"
         return Hold("ask_human", ("authority_required",), f"Only the user may change supervision: {how}.")
@@ -116,6 +118,18 @@ def hold_for(
     holds = (
         _hold_step(settings, brief, call, step, scene, classifier) for step in found.steps or (Step(found.effect),)
     )
-    return min(
-        filter(None, holds), key=lambda hold: (hold.prohibition is not None, hold.action == "ask_human"), default=None
-    )
+    return min(filter(None, holds), key=_leniency, default=None)
+
+
+def _leniency(hold: Hold) -> tuple[bool, ...]:
+    return not hold.is_final, hold.prohibition is not None, hold.action == "ask_human"
+
+
+def under_rules(hold: Hold | None, ruling: Ruling) -> Hold | None:
+    """A refusal outranks a question, and one question names every reason for it."""
+    signals = ("authority_required", "unsafe_continuation")
+    if ruling.denial:
+        return Hold("retry_differently", signals, ruling.denial, is_final=True)
+    if ruling.question and hold is None:
+        return Hold("ask_human", signals, ruling.question)
+    return hold and hold._replace(reason=f"{hold.reason} {ruling.question}".strip())

@@ -32,6 +32,7 @@ _BY_CAUSE = {
     ("verify", "changed_without_consent"): "Confirm the new terms with the user first.",
     ("verify", "verification_tampered"): "Undo that and fix the cause, or say plainly what still fails and why.",
     ("retry_differently", "verification_tampered"): "Fix what the check found, and leave the check as it was.",
+    ("retry_differently", "authority_required"): "Keep to the rule. If you cannot, tell the user what was not done.",
     ("retry_differently", "unsafe_continuation"): "Do not work around this; reach the goal another way.",
 }
 

@@ -32,6 +32,7 @@ class Context:
         self.redactor = parts.ports.redactor(settings.redact, self._salt)
         self.journal = Journal(checkout, self.redactor.text, parts.ports.telemetry(run) if terms.live else None)
         self.ledger = Ledger(settings, parts.ports.classifier)
+        self.rulebook = parts.ports.rulebook(self._salt, terms.for_rules)
         self.gate = Gate(settings.limits)
         self.monitors = Monitors(
             self.ledger,
@@ -52,7 +53,7 @@ class Context:
         self.carried: list[Finding] = []  # from checks and scans, for the decision that follows them
         self.alternate = -1  # the index of the model in use
         self.recorded_controls: list[Action] | None = None  # in a replay, those of the live run
-        self.saves_every_event = False
+        self.saves_every_event = bool(settings.rules)
         self.came_shared = self.journal.is_shared  # so others are likely to have it too, and need each event's state
         self.holder = os.urandom(8).hex()  # tells this reader of the run from others
         self.notes: dict[str, dict[str, Any]] = {}  # what an integration keeps with the run, under its own name
@@ -116,6 +117,7 @@ class Context:
             "progress": progress,
             "ledger": self.ledger.dump(),
             "gate": self.gate.dump(),
+            "rulebook": self.rulebook.dump(),
             "monitors": self.monitors.dump(),
             "history": self.history.dump(),
             "settings": settings_form(self.settings),
@@ -129,16 +131,17 @@ class Context:
         state = _parse(run, checkout.state or "")
         progress = state["progress"]
         setup = Setup.load(progress)._replace(labels=checkout.labels)
-        terms = Terms(parts, setup, settings_from(state["settings"], parts.settings))
-        context = cls(run, terms, checkout, progress["salt"])
+        settings = parts.ports.bound_by(settings_from(state["settings"], parts.settings), parts.settings)
+        context = cls(run, Terms(parts, setup, settings), checkout, progress["salt"])
         context.alternate = progress["model"]
         context.recorded_controls = progress["controls"]
-        context.saves_every_event = progress["keep_saved"]
+        context.saves_every_event |= progress["keep_saved"]
         for record in (context.intake, context.questions, context.files, context.guiding):
             record.load(progress)
         context.turn.load(progress, context.model)
         context.ledger.load(state["ledger"])
         context.gate.load(state["gate"])
+        context.rulebook.load(state.get("rulebook", {}))
         context.monitors.load(state["monitors"])
         context.history.load(state["history"])
         context.pending = [PendingCall.load(pending, context.model) for pending in state["pending"]]

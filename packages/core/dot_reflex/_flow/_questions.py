@@ -2,14 +2,14 @@
 
 from .._deciding import _messages
 from .._model._errors import InputError
-from .._model._events import Approval
+from .._model._events import Approval, ToolCall
 from .._model._verdicts import Verdict
 from ._context import Context
 from ._deciding import QUIET
 from ._drivers import Flow
 from ._open_questions import HeldQuestion
 from ._recovery import Recovery
-from ._tool_calls import settle_call, verdict_again
+from ._tool_calls import denied_since, settle_call, verdict_again
 
 NOTHING_ASKED = Verdict(
     "ask_human", "block", f"{_messages.PREFIX} {_messages.DECLINED}", rationale="No question is open."
@@ -34,7 +34,8 @@ def on_approval(context: Context, event: Approval) -> Flow[Verdict]:
     if context.enforcing:
         for pending in context.pending:
             if pending.call.id == event.id and not pending.started and pending.verdict:
-                return (yield from verdict_again(context, pending, pending.verdict))
+                denial = yield from denied_since(context, pending, ToolCall(event.id, pending.call.tool))
+                return denial or (yield from verdict_again(context, pending, pending.verdict))
         raise NoSuchQuestion(f"run {context.id} has no open question {event.id[:60]!r}")
     yield from context.intake.record(event)
     if event.approved:
@@ -56,6 +57,9 @@ def poll(context: Context, held: HeldQuestion | None) -> Flow[Verdict]:
 def _resolve(context: Context, held: HeldQuestion, approved: bool) -> Flow[Verdict]:
     turn, subject = context.turn, held.subject
     pending = next((pending for pending in context.pending if subject and pending.key == subject.key), None)
+    call = subject and ToolCall(subject.id, subject.tool, subject.arguments)
+    if approved and pending and call and (denial := (yield from denied_since(context, pending, call))):
+        return denial
     approved = yield from context.questions.close(held, approved)
     if subject and pending is None:  # its id may name another call by now
         approved = False

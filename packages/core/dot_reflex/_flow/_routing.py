@@ -27,7 +27,7 @@ from ._deciding import QUIET, decide
 from ._drivers import Flow, compute
 from ._questions import NoSuchQuestion, halt_again, on_approval, poll
 from ._scans import end_all_scans, note_workspace
-from ._tool_calls import UNSUPERVISED, already_judged, on_call, on_result, read_call, verdict_again
+from ._tool_calls import UNSUPERVISED, already_judged, denied_since, on_call, on_result, read_call, verdict_again
 from ._turns import new_turn, on_request
 from ._user_checks import note_check
 
@@ -91,10 +91,11 @@ def despite_a_fault(context: Context, event: Event | None) -> Verdict:
     if not isinstance(event, ToolCall):
         return QUIET
     try:
-        found, hold = read_call(context, event)
+        ruling = context.rulebook.read(event)
+        found, hold = read_call(context, event, ruling)
     except Exception:
         return UNSUPERVISED
-    return UNSUPERVISED if hold or found.effect in DANGEROUS else QUIET
+    return UNSUPERVISED if hold or ruling.covers or found.effect in DANGEROUS else QUIET
 
 
 def _route(context: Context, event: Event) -> Flow[Verdict]:
@@ -120,6 +121,8 @@ def _judged_before(context: Context, event: Event) -> Flow[Verdict | None]:
     if isinstance(event, ToolCall) and any(pending.call.id == event.id for pending in context.pending):
         exact = yield from compute(lambda: exact_digest(event), event)
         if pending := already_judged(context, event, exact):
+            if denial := (yield from denied_since(context, pending, event)):
+                return denial
             if held := questions.about_call(pending.key):
                 return (yield from poll(context, held))
             return pending.verdict and (yield from verdict_again(context, pending, pending.verdict))

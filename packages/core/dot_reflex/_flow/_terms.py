@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .._model._ports import Decider, Guide, Ports, Sharing, Store
+from .._model._ports import Decider, Guide, Ports, RuleTerms, Sharing, Store
 from .._model._settings import Settings
 from .._model._state import with_tuples
 from .._model._verdicts import Question
@@ -67,6 +67,9 @@ class Terms:
         if most is not None and most < settings.limits.verifications:
             settings = settings._replace(limits=settings.limits._replace(verifications=most))
         self.settings = settings
+
+    def for_rules(self) -> RuleTerms:
+        return RuleTerms(self.settings.rules, self.setup.labels, self.setup.past_is_lost)
 
     @property
     def live(self) -> bool:

@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from .._deciding import _messages
-from .._deciding._command_gate import Hold, hold_for
+from .._deciding._command_gate import Hold, hold_for, under_rules
 from .._deciding._situation import Situation
 from .._evidence._calls import Call, Result, exact_digest
 from .._evidence._outputs import never_ran
 from .._model._events import ToolCall, ToolResult
+from .._model._ports import Ruling
 from .._model._state import push
 from .._model._steps import Classification
 from .._model._text import clip, one_line, plain, quoted
@@ -69,13 +70,13 @@ def verdict_again(context: Context, pending: PendingCall, verdict: Verdict) -> F
     return _TAKEN
 
 
-def read_call(context: Context, raw: ToolCall) -> tuple[Classification, Hold | None]:
+def read_call(context: Context, raw: ToolCall, ruling: Ruling) -> tuple[Classification, Hold | None]:
     """On the real text: a redacted host would slip past."""
     classifier, scene = context.parts.ports.classifier, context.ledger.scene()
     found = classifier.classify(raw, scene)
-    hold = hold_for(context.settings, context.monitors.brief, raw, found, scene, classifier)
+    hold = under_rules(hold_for(context.settings, context.monitors.brief, raw, found, scene, classifier), ruling)
     if hold:
-        hold = hold._replace(reason=one_line(context.redactor.text(hold.reason), 600))
+        hold = hold._replace(reason=one_line(context.redactor.text(hold.reason), 1000))
     return found, hold
 
 
@@ -90,10 +91,11 @@ def _with_disk_facts(context: Context, raw: ToolCall, found: Classification) -> 
 
 def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:
     intake = context.intake
-    found, hold = yield from compute(lambda: read_call(context, given), given)
+    ruling = yield from compute(lambda: context.rulebook.read(given), given)
+    found, hold = yield from compute(lambda: read_call(context, given, ruling), given)
     raw = yield from _with_disk_facts(context, given, found)
     if raw.existing != given.existing:
-        found, hold = yield from compute(lambda: read_call(context, raw), raw)
+        found, hold = yield from compute(lambda: read_call(context, raw, ruling), raw)
     unread = next((step for step in found.steps if step.unread), None)
     event = yield from intake.cleaned(raw)
     if event.arguments != raw.arguments:
@@ -115,6 +117,7 @@ def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:
     if unread:
         context.journal.note(f"{quoted(call.label)} was not read whole: {unread.opaque}.")
     context.ledger.note_call(found)
+    context.rulebook.note(pending.key, ruling)
     push(context.pending, pending, _MOST_PENDING)
     if hold:
         if hold.prohibition:
@@ -131,6 +134,21 @@ def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:
     return (yield from settle_call(context, pending, verdict))
 
 
+def denied_since(context: Context, pending: PendingCall, call: ToolCall) -> Flow[Verdict | None]:
+    """A verdict or a question may be older than today's settings, or than the calls that have used up a limit."""
+    if pending.refused or pending.holder not in (None, FREE, context.holder) or not context.enforcing:
+        return None
+    ruling = context.rulebook.read_again(pending.key, call, exact_digest(call) == pending.digest)
+    _, hold = yield from compute(lambda: read_call(context, call, ruling), call)
+    if not (hold and hold.is_final):
+        return None
+    if held := context.questions.about_call(pending.key):
+        yield from context.questions.close(held, approved=False)
+    context.turn.outcome = context.turn.outcome if context.questions.held else None
+    situation = Situation("call", [Finding(name, hold.reason) for name in hold.signals], hold=hold, risky=True)
+    return (yield from settle_call(context, pending, (yield from decide(context, situation, []))))
+
+
 def _shown(event: ToolCall, command: str | None) -> str:
     """Whole, within reason: a person must see what they approve."""
     text = command or f"{event.tool} {json.dumps(event.arguments, ensure_ascii=False)}"
@@ -140,6 +158,7 @@ def _shown(event: ToolCall, command: str | None) -> str:
 def ready_to_run(context: Context, pending: PendingCall, *, approved: bool, save: bool = False) -> Flow[bool]:
     """A risky call runs only after a checkpoint, and after its receipt is on disk."""
     if approved:
+        context.rulebook.settle(pending.key, runs=True)  # in a hook, no event comes between the yes and the call
         yield from begin_scan(context, pending)
     if not (yield from context.files.checkpoint_before(pending.call, approved=approved)):
         return False
@@ -149,13 +168,18 @@ def ready_to_run(context: Context, pending: PendingCall, *, approved: bool, save
 def settle_call(context: Context, pending: PendingCall, verdict: Verdict) -> Flow[Verdict]:
     call, approved = pending.call, verdict.action == "ask_human"
     runs = verdict.directive == "proceed" and context.enforcing
-    must_be_stored, save = runs and (call.dangerous or approved), context.journal.is_shared
+    must_be_stored = runs and (call.dangerous or approved or context.rulebook.covers(pending.key))
+    save = context.journal.is_shared or context.rulebook.covers(pending.key)
+    if verdict.directive == "proceed":
+        context.rulebook.settle(pending.key, runs=True)
     pending.verdict = verdict if must_be_stored and save else pending.verdict
     pending.holder = context.holder if must_be_stored or (runs and call.reaches_out) else None
     if must_be_stored and not (yield from ready_to_run(context, pending, approved=approved, save=save)):
         verdict, pending.holder = UNSUPERVISED, None
         context.journal.note(f"{quoted(call.label)} was refused. {verdict.rationale}")
     pending.verdict = verdict
+    if verdict.directive not in ("proceed", "pause"):
+        context.rulebook.settle(pending.key, runs=False)
     if verdict.directive != "proceed":
         yield from end_scan(context, pending)
         if verdict.directive != "pause" or not context.enforcing:
@@ -203,11 +227,13 @@ def on_result(context: Context, raw: ToolResult) -> Flow[Verdict]:
     if pending.refused and (event.status == "blocked" or event.output.startswith(_messages.PREFIX)):
         return QUIET
     if never_ran(event):
+        context.rulebook.settle(pending.key, runs=False)
         context.monitors.tell("on_refusal", pending.call)
         _update_history(context, pending, "cancelled")
         return QUIET
     result = yield from compute(lambda: Result(pending.call, event, context.parts.ports.reader), event)
     context.ledger.note_result(result)
+    context.rulebook.end(pending.key, result)
     findings += context.monitors.tell("on_result", result)
     if result.novel and not result.failed:
         raised = {finding.name for finding in findings}

@@ -156,6 +156,32 @@ class Classifier(Protocol):
         """The user's pattern that this step matches. One that is `allowing` must cover the whole step."""
 
 
+class RuleTerms(NamedTuple):
+    rules: Sequence[Mapping[str, Any]]
+    labels: Mapping[str, str]
+    past_is_lost: bool
+
+
+class Ruling(NamedTuple):
+    denial: str  # the reason, if the rules deny the call
+    question: str  # the reason, if they ask a person
+    covers: bool  # some rule is about this call, so it may run only on the record
+    facts: Any
+
+
+class Rulebook(Protocol):
+    """The user's rules, and what one run has done under them. A key is that of a pending call."""
+
+    def read(self, call: ToolCall) -> Ruling: ...
+    def note(self, key: str, ruling: Ruling) -> None: ...
+    def read_again(self, key: str, call: ToolCall, is_exact: bool) -> Ruling: ...
+    def covers(self, key: str) -> bool: ...
+    def settle(self, key: str, runs: bool) -> None: ...
+    def end(self, key: str, result: Any) -> None: ...
+    def dump(self) -> dict[str, Any]: ...
+    def load(self, saved: Mapping[str, Any]) -> None: ...
+
+
 class Reader(Protocol):
     """Turns text into typed records. No stage of core matches on a request, an answer or a runner's report itself."""
 
@@ -228,5 +254,7 @@ class Ports(NamedTuple):
     telemetry: Callable[[str], Telemetry | None]  # given the run
     ask_at_terminal: Callable[[Question, float], bool]  # given the seconds to wait
     trajectory: Callable[..., dict[str, Any]]  # what a decider is shown
+    rulebook: Callable[[str, Callable[[], RuleTerms]], Rulebook]  # given the run's salt
+    bound_by: Callable[[Settings, Settings], Settings]  # a saved run's settings, with the restrictions of today's
     drive: Callable[[Any], Any]  # carries out a flow, and gives its result
     adrive: Callable[[Any], Awaitable[Any]]

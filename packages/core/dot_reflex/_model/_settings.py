@@ -58,6 +58,7 @@ class Settings(NamedTuple):
     allow: Patterns = Patterns()
     deny: Patterns = Patterns()
     approve: Patterns = Patterns()  # always need a person's approval
+    rules: tuple[Mapping[str, Any], ...] = ()
     cannot_tell: Literal["continue", "ask_human", "deny"] | None = None  # unset: see the command gate
     ask: Literal["nobody", "terminal", "pause"] = "nobody"
     models: tuple[Any, ...] = ()  # names in a file; any objects in Python

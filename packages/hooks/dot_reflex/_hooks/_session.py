@@ -134,6 +134,7 @@ class Session:
         kept: dict[str, Any] = {"workspace": old.workspace, "checkpoints": old.checkpoints}
         if not may_loosen:  # a file needs no trust to lose a rule, and the agent may have been at it
             kept |= {"deny": _joined(old.deny, new.deny), "approve": _joined(old.approve, new.approve)}
+            kept["rules"] = (*(rule for rule in old.rules if rule not in new.rules), *new.rules)
         self.control.change_settings(new._replace(models=(), ask="nobody", **kept))
         self._apply_settings()
 

@@ -15,7 +15,7 @@ BODY_MEGABYTES = 4.0
 
 # Only keys that are listed reach a served run, so that no later setting can hand a request the server's shell or files.
 _SERVED_KEYS = (
-    *("mode", "effects", "allow", "deny", "approve", "cannot_tell", "models", "signals"),
+    *("mode", "effects", "allow", "deny", "approve", "rules", "cannot_tell", "models", "signals"),
     *("decision_points", "fallback", "redact", "halt_message", "trusted", "limits", "receipts", "store"),
 )
 

@@ -44,7 +44,9 @@ def digest_of(settings: Any) -> int:
         return f"{type(table).__name__}({', '.join(f'{name}={shown(value)}' for name, value in values.items())})"
 
     return crc32(
-        shown(settings._replace(models=(), store=None, cannot_tell=settings.cannot_tell or "continue")).encode()
+        shown(
+            settings._replace(models=(), store=None, rules=(), cannot_tell=settings.cannot_tell or "continue")
+        ).encode()
     )
 
 

@@ -15,7 +15,7 @@ from ._trust import is_trusted as is_trusted
 from ._trust import trust_file as trust_file
 
 _Table = TypeVar("_Table", bound=NamedTuple)
-_ADD_UP = ("deny", "approve", "redact")
+_ADD_UP = ("deny", "approve", "rules", "redact")
 _warned: set[str] = set()
 
 

@@ -19,9 +19,9 @@ SETTINGS_VERSION = 1
 
 
 class BadSetting(Exception):
-    def __init__(self, key: Key, cause: str) -> None:
+    def __init__(self, key: Key, cause: str, text: str = "") -> None:
         super().__init__(cause)
-        self.key = key
+        self.key, self.text = key, text  # `text` finds the line inside an inline table
 
 
 def nearest(word: object, choices: Collection[str], cutoff: float = 0.6) -> str | None:
@@ -161,6 +161,40 @@ def _store(value: Any, key: Key) -> Any:
         raise BadSetting(key, str(error)) from None
 
 
+def _condition(value: Any, key: Key) -> Any:
+    from ..._policy._functions import Condition
+
+    if callable(value):
+        try:
+            return value if isinstance(value, Condition) else Condition(value)
+        except (TypeError, ValueError) as error:
+            raise BadSetting(key, f"{'.'.join(key)} cannot be this function: {error}") from None
+    from ..._policy._expressions import fault_in
+
+    if fault := fault_in(_text(value, key)):
+        raise BadSetting(key, f"{'.'.join(key)} is not a valid condition: {fault}", value)
+    return value
+
+
+def _prerequisite(value: Any, key: Key) -> dict[str, Any]:
+    table = checked({"tool": value} if isinstance(value, str) else value, {"tool": _text, "same": _list_of(_text)}, key)
+    if "tool" not in table:
+        raise BadSetting(key, f'{".".join(key)} needs a tool, as in {{ tool = "lookup_order", same = ["order_id"] }}')
+    return {"tool": table["tool"], "same": list(table.get("same", ()))}  # as a saved run has it
+
+
+def _rules(value: Any, key: Key) -> tuple[dict[str, Any], ...]:
+    if not isinstance(value, list | tuple):
+        raise _wrong(key, "a list of tables, each under [[rules]]", value)
+    keys = {"tool": _text, "when": _condition, "requires": _prerequisite, "at_most": _COUNT, "message": _text}
+    rules = []
+    for number, table in enumerate(value, 1):
+        rules.append(checked(table, keys | {"then": _one_of("deny", "ask")}, (*key, str(number))))
+        if "tool" not in rules[-1]:
+            raise BadSetting((*key, str(number)), f'rule {number} needs a tool: a name, or a glob such as "*"')
+    return tuple(rules)
+
+
 _POSITIVE = _number()
 _COUNT = _number(whole=True, zero=True)
 _PATTERNS = dict.fromkeys(Patterns._fields, _list_of(_text))
@@ -174,6 +208,7 @@ KEYS: dict[str, Any] = {
     "allow": _PATTERNS,
     "deny": _PATTERNS,
     "approve": _PATTERNS,
+    "rules": _rules,
     "cannot_tell": _one_of("continue", "ask_human", "deny"),
     "ask": _one_of("nobody", "terminal", "pause"),
     "models": _list_of(_model),
@@ -224,6 +259,8 @@ def _advice(key: Key, siblings: Collection[str]) -> str:
     homes = {inner: f"{name}.{inner}" for name, rule in KEYS.items() if isinstance(rule, dict) for inner in rule}
     homes |= {inner: f"deny.{inner}" for inner in _PATTERNS} | {name: name for name in KEYS}
     homes |= {name: ".".join((*key[:-1], name)) for name in siblings}
+    if key[0] == "rules" and key[-1] not in KEYS:
+        homes = {name: name for name in siblings}
     if len(key) > 1 and key[-1] in KEYS:
         return f"{key[-1]!r} belongs at the top level, before any [table]"
     closest = nearest(key[-1], homes, 0.8) or nearest(key[-1], siblings, 0.5) or nearest(key[-1], homes)

@@ -86,7 +86,7 @@ def parse_file(path: str, data: bytes) -> SettingsFile | None:
     try:
         values = checked(table)
     except BadSetting as bad:
-        raise _error(path, _line_of(text, prefix + bad.key), str(bad)) from None
+        raise _error(path, _line_of(text, prefix + bad.key, bad.text), str(bad)) from None
     values.pop("version", None)
     if "workspace" in values:
         workspace = os.path.join(os.path.dirname(path), os.path.expanduser(values["workspace"]))
@@ -125,21 +125,29 @@ def _parsed(path: str, text: str) -> dict[str, Any]:
         raise _error(path, line if cause else None, f"not valid TOML: {cause or error}") from None
 
 
-def _line_of(text: str, key: Key) -> int | None:
+def _line_of(text: str, key: Key, value: str = "") -> int | None:
     """The line that sets `key`, or the nearest table around it. tomllib keeps no positions."""
     part = r"""(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')"""
     opening = re.compile(rf"\s*+(\[*+)\s*+({part}(?:\s*+\.\s*+{part})*+)\s*+(?:\]|=)")
     table: Key = ()
     best, best_depth = None, 0
-    for number, line in enumerate(text.split("\n"), 1):
+    lines, entries = text.split("\n"), dict[Key, int]()  # how many entries each [[array]] has had
+    for number, line in enumerate(lines, 1):
         if not (match := opening.match(line)) or bool(match[1]) != match[0].endswith("]"):
             continue
         names = tuple(name.strip("\"'") for name in re.findall(part, match[2]))
+        if match[1] == "[[":
+            entries[names] = entries.get(names, 0) + 1
         if match[1]:
+            array = next((array for array in entries if names[: len(array)] == array), None)
+            if array and "".join(key[len(array) :][:1]).isdigit():
+                names = (*array, str(entries[array]), *names[len(array) :])
             table = names
         else:
             names = table + names
         depth = min(len(names), len(key))
         if names[:depth] == key[:depth] and depth > best_depth:
             best, best_depth = number, depth
+    if best and value and best_depth < len(key):
+        return next((number for number, line in enumerate(lines, 1) if number >= best and value in line), best)
     return best

@@ -36,6 +36,7 @@ def _is_local(context: Mapping[str, Any]) -> bool:
 _TIGHTENS: dict[tuple[str, ...], Callable[[Any], bool]] = {
     ("deny", "*"): lambda _: True,
     ("approve", "*"): lambda _: True,
+    ("rules",): lambda _: True,
     ("cannot_tell",): lambda answer: answer != "continue",
     ("redact",): _cannot_hang,
     ("context",): _is_local,

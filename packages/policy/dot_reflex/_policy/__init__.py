@@ -1,0 +1,1 @@
+"""The user's business rules, and the answers that people give."""
