@@ -59,8 +59,10 @@ def test_it_is_pointed_at_docs_and_after_a_halt_every_call_is_refused(box):
     box.write("docs/migrations.md", DOC)
     box.write("reflex.toml", "context = true\nlimits = {retries = 0, replans = 0}\n")
     box.run("dot-reflex", "install", "copilot", "--user")
+    box.run("dot-reflex", "install", "copilot")  # both run
     copilot(box, [*[shell("cat prices.csv")] * 3, shell("touch late.txt"), "I was stopped."], ABOUT_THE_DOC)
     assert box.counts("docs/migrations.md") == [1] * 5
+    assert box.events("message") == []
     assert (box.counts("This turn is stopped"), (box.project / "late.txt").exists()) == ([0, 0, 0, 1, 2], False)
 
 

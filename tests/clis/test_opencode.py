@@ -56,6 +56,7 @@ def test_a_tool_that_throws_is_steered_and_a_sub_agent_is_held(box):
     box.write("docs/migrations.md", DOC)
     box.write("reflex.toml", "context = true\n")
     box.run("dot-reflex", "install", "opencode", "--user")
+    box.run("dot-reflex", "install", "opencode")  # both are loaded
     brief = Call("task", {"description": "Tidy", "prompt": "Tidy up.", "subagent_type": "general"})
     script = [*[Call("read", {"filePath": "none.md"})] * 3, brief, shell("rm -r customer-records"), "No.", "Number it."]
     opencode(box, script, ABOUT_THE_DOC)

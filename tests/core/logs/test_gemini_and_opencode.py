@@ -79,6 +79,10 @@ def test_opencodes_export(tmp_path):
     ]
 
 
+def test_an_exit_code_that_was_saved_with_a_point(tmp_path):
+    assert outline(read(tmp_path, json.dumps(OPENCODE).replace('"exit": 1', '"exit": 1.0'))) == OPENCODE_OUTLINE
+
+
 def test_what_opencode_run_prints(tmp_path):
     rows = [{"type": "x", "sessionID": "s", "part": part} for part in OPENCODE["messages"][1]["parts"]]
     assert outline(read(tmp_path, rows)) == OPENCODE_OUTLINE[1:8]

@@ -99,7 +99,7 @@ class Exchange:
     def judged(self) -> dict[str, Any]:
         if self._hook is None:
             return self.ready() if self._unread else self._native(Reply())
-        origin = digest(repr((sys.argv, os.environ.get("CLAUDE_PLUGIN_ROOT"))))
+        origin = digest(repr((sys.argv, *map(os.environ.get, ("CLAUDE_PLUGIN_ROOT", "COPILOT_HOOK_DIR")))))
         parts = ConfiguredDecider, ConfiguredGuide
         launch = Launch(self._name, self._options.observe, self.seconds, origin, digest(self._text), *parts)
         return self._or_ready(lambda hook: judge(hook, launch))

@@ -27,7 +27,8 @@ def tables_at(payload: Payload, key: str) -> list[Payload]:
 
 
 def exit_code_at(payload: Payload, key: str) -> int | None:
-    return as_exit_code(payload.get(key))
+    value = payload.get(key)
+    return as_exit_code(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def call_in(payload: Payload, agent: str | None = None) -> ToolCall:

@@ -23,6 +23,11 @@ function remembered(map, key, make) {
 }
 
 export const DotReflex = async ({ client, directory }) => {
+  // The user's copy and the project's are both loaded, and one must speak for the two.
+  const supervised = (globalThis[Symbol.for("dot-reflex")] ??= new Set());
+  if (supervised.has(directory)) return {};
+  supervised.add(directory);
+
   const command = ["run", "serve", "web"].find((word) => process.argv.slice(2).includes(word));
   const roots = new Map(); // a session -> the one that its user speaks in
   const failures = new Map(); // a failed call's part -> our reply to it
@@ -131,6 +136,7 @@ export const DotReflex = async ({ client, directory }) => {
 
     async dispose() {
       closing = true;
+      supervised.delete(directory);
       await Promise.all(unfinished);
     },
   };
