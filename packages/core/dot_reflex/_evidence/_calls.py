@@ -13,7 +13,16 @@ from .._model._state import with_tuples
 from .._model._steps import Classification, Step
 from .._model._text import clip, one_line
 from .._model._vocabulary import DANGEROUS, Effect
-from ._outputs import counts_in, digest, error_lines, error_summary, fingerprint, opens_with_error, unwrapped
+from ._outputs import (
+    counts_in,
+    digest,
+    error_lines,
+    error_summary,
+    fingerprint,
+    opens_with_error,
+    says_failed,
+    unwrapped,
+)
 
 # Some harnesses make the model narrate each call; a loop rewords these freely.
 _NARRATION = frozenset({"summary", "security_risk", "thought", "explanation", "justification"})
@@ -166,6 +175,8 @@ class Result:
             self.check = "empty"
         elif report.ok is False or (self.failed and (trusted or report.ok is None)):
             self.check = "failed"
+        elif report.ok is None and self.event.exit_code is None and not self.call.shell and says_failed(self.output):
+            self.check = "failed"  # a tool has no exit code to speak for it
         elif trusted or report.ok:
             self.check = "passed"
         elif error_lines(self.output):

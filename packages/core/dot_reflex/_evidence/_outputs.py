@@ -52,6 +52,11 @@ _CUT = lazy(
     | (?:truncated|omitted|elided|clipped)(?:\W{0,3}\d|[\])>]|\ ?(?:\.\.\.|…)|\ output|\ due|\.?$)""",
     re.MULTILINE | re.VERBOSE,
 )
+_SAYS_FAILED = lazy(
+    r"""\b(?:errors?|fail(?:ed|ures?)?)\W?[=:]\ ?\[?["1-9] | \b[1-9]\d*\ (?:\w+\ )?(?:errors?|fail\w*)\b(?![=:])
+    | ^false$ | ^(?!no\b|0)(?:\w+\ ){0,2}failed\b(?!\W{1,3}0) | \b(?:valid|passed)\W?:\ false""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
 _CANCELLED = lazy(
     r"""(?:<\w+>|\W|error:)*(?:
         sibling\ tool\ call
@@ -147,6 +152,10 @@ def unwrapped(output: str) -> tuple[str, int | None]:
 
 def opens_with_error(output: str) -> bool:
     return _ERROR_OPENING().match(output[:400].lstrip()) is not None
+
+
+def says_failed(output: str) -> bool:
+    return bool(error_lines(output) or _SAYS_FAILED().search(output[-2000:]))
 
 
 def error_lines(output: str) -> list[str]:

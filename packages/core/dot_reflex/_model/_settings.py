@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from ._vocabulary import DECISION_POINTS, Action, DecisionPoint, Effect
+from ._vocabulary import DECISION_POINTS, Action, DecisionPoint
 
 
 class Limits(NamedTuple):
@@ -54,7 +54,7 @@ class Settings(NamedTuple):
     workspace: str | None = None  # absolute
     checks: tuple[Any, ...] = ()  # each a command, a table of `command` and `folder`, or in Python a function
     check_before_push: bool = False
-    effects: Mapping[str, Effect] = {}
+    effects: Mapping[str, Any] = {}  # an effect, a table such as {"sql": "query"}, or in Python a function
     allow: Patterns = Patterns()
     deny: Patterns = Patterns()
     approve: Patterns = Patterns()  # always need a person's approval

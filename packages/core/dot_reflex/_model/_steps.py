@@ -34,7 +34,7 @@ class Scene(NamedTuple):
 
     root: str | None = None  # the project folder
     cwd: str | None = None  # where the call starts
-    declared: Mapping[str, Effect] = {}  # the user's effects, by tool name or glob
+    declared: Mapping[str, Any] = {}  # the user's effects, by tool name or glob
     made: Collection[str] = ()  # files and folders that the agent created
     edited: Collection[str] = ()  # files that the agent changed
     foreign: Collection[str] | None = None  # uncommitted work that is not the agent's; None if never seen

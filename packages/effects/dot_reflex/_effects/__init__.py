@@ -1,13 +1,13 @@
 """Classing each call by what it does. Nothing here touches a file or runs a command."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from .._model._events import ToolCall
 from .._model._paths import DYNAMIC, normal_path
 from .._model._steps import Classification, Scene, Step
 from .._model._vocabulary import Effect
+from ._declarations import classify_sql, declaration_for, unreadable
 from ._detours import detour_hazard
 from ._hazards import Hazard, shown, with_hazard, without_hazard
 from ._made import program_claims, text_claims
@@ -28,7 +28,13 @@ def classify(call: ToolCall, scene: Scene) -> Classification:
     """The user's declaration wins, then the shell command, then MCP hints, then the tool's name and arguments."""
     call = with_text_arguments(call)
     scene = with_notes(scene, {f"exists:{path}": True for path in call.existing or ()})
-    if shell := shell_call(call):
+    declared = declaration_for(call, scene)
+    if declared.fault:
+        found = unreadable(call, declared.fault)
+    elif declared.language == "sql":
+        found = classify_sql(call, str(declared.text), scene)
+        found = found if found.effect == "read" else _with_hints(found, call)
+    elif shell := shell_call(call, declared.text if declared.language else None):
         found = _classify_shell(shell, scene)
     else:
         from ._other_tools import classify_tool, code_of
@@ -41,8 +47,8 @@ def classify(call: ToolCall, scene: Scene) -> Classification:
     found = _with_history(found, call, scene)
     if found.new_text or found.old_text:
         found = found._replace(notes={**found.notes, **key_notes(found, scene)})
-    if declared := call.effect or _declared(call.tool, scene):
-        found = _as_declared(found, declared, call)
+    if declared.effect:
+        found = _as_declared(found, declared.effect, call)
     if names_us := "reflex" in (found.command or str(call.arguments)).lower():
         from ._own_controls import with_plugin_removal
 
@@ -166,13 +172,6 @@ def _with_hints(found: Classification, call: ToolCall) -> Classification:
     elif read_only is False and step.effect in ("read", "wait", "unknown"):
         step = step._replace(effect="external_write")
     return found._replace(effect=step.effect, steps=(step,))
-
-
-def _declared(tool: str, scene: Scene) -> Effect | None:
-    if not scene.declared or tool in scene.declared:
-        return scene.declared.get(tool)
-    globs = [glob for glob in scene.declared if fnmatchcase(tool, glob)]
-    return scene.declared[max(globs, key=len)] if globs else None
 
 
 def _tool_hazard(call: ToolCall, step: Step, why: str) -> Hazard:

@@ -140,8 +140,12 @@ def judge_query(text: str, claimed: Collection[str] = (), *, redis: bool = False
     return _judge_sql(text, claimed)
 
 
+def without_literals(text: str) -> str:
+    return re.sub(_NOT_CODE, lambda found: "''" if found[0][0] == "'" else " ", text)
+
+
 def _judge_sql(text: str, claimed: Collection[str]) -> Query:
-    code = re.sub(_NOT_CODE, lambda found: "''" if found[0][0] == "'" else " ", text).lower()
+    code = without_literals(text).lower()
     statements = [" ".join(part.replace('"', "").replace("`", "").split()) for part in re.split(r";|\ngo\b", code)]
     statements = [statement for statement in statements if statement]
     own = {claim[6:] for claim in claimed if claim.startswith("table:")}

@@ -53,7 +53,9 @@ def _as_text(value: Any, depth: int = 0) -> Any:
     return value
 
 
-def shell_call(call: ToolCall) -> ShellCall | None:
+def shell_call(call: ToolCall, declared: str | Sequence[str] | None = None) -> ShellCall | None:
+    if declared is not None:
+        return _placed(declared, call.arguments)
     words, arguments = name_words(call.tool), call.arguments
     if not _OTHER_WORDS.isdisjoint(words):
         return None
@@ -78,6 +80,10 @@ def shell_call(call: ToolCall) -> ShellCall | None:
             return ShellCall("", effect="unknown")
         if "powershell" in words:
             command = ["powershell", "-Command", command]
+    return _placed(command, arguments)
+
+
+def _placed(command: str | Sequence[str], arguments: Mapping[str, Any]) -> ShellCall:
     folder = next((value for key in _FOLDER_KEYS if isinstance(value := arguments.get(key), str) and value), None)
     background = any(arguments.get(key) is True for key in ("run_in_background", "background", "is_background"))
     return ShellCall(command, folder, background)

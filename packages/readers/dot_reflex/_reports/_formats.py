@@ -50,6 +50,12 @@ FORMATS = {
         (r"test (.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. FAILED$", r"---- (.+?) stdout ----$"),
         sure=2,
     ),
+    "dbt": Format(
+        ("Done. PASS=",),
+        rf"(?:[\d:]{{8}} +(?:\| )?)?Done\. PASS=(?P<passed>{_N}) WARN={_N} ERROR=(?P<failed>{_N})"
+        rf" SKIP=(?P<skipped>{_N})",
+        (r"(?:[\d:]{8} +)?(?:Failure|(?:\w+ )?Error) in (?:test|model|seed|snapshot) (\S+)",),
+    ),
     "nextest": Format(
         ("Summary [",),
         r" *Summary \[[ \d.]+s\] [\d/]+ tests? run: (?P<counts>.+)",

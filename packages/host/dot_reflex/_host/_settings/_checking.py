@@ -161,6 +161,18 @@ def _store(value: Any, key: Key) -> Any:
         raise BadSetting(key, str(error)) from None
 
 
+def _effect(value: Any, key: Key) -> Any:
+    from ..._policy._functions import Function
+
+    if callable(value):
+        return value if isinstance(value, Function) else Function(value)
+    if not isinstance(value, Mapping):
+        return _one_of(*EFFECTS)(value, key)
+    if len(value) != 1:
+        raise BadSetting(key, f'{".".join(key)} must name one argument, as in {{ sql = "query" }}')
+    return checked(value, dict.fromkeys(("sql", "shell", "argv"), _text), key)
+
+
 def _condition(value: Any, key: Key) -> Any:
     from ..._policy._functions import Condition
 
@@ -191,7 +203,7 @@ def _rules(value: Any, key: Key) -> tuple[dict[str, Any], ...]:
     for number, table in enumerate(value, 1):
         rules.append(checked(table, keys | {"then": _one_of("deny", "ask")}, (*key, str(number))))
         if "tool" not in rules[-1]:
-            raise BadSetting((*key, str(number)), f'rule {number} needs a tool: a name, or a glob such as "*"')
+            raise BadSetting((*key, str(number)), f'rules.{number} needs a tool: a name, or a glob such as "*"')
     return tuple(rules)
 
 
@@ -204,7 +216,7 @@ KEYS: dict[str, Any] = {
     "workspace": _text,
     "checks": _list_of(_check),
     "check_before_push": _flag,
-    "effects": _map_to(_one_of(*EFFECTS)),
+    "effects": _map_to(_effect),
     "allow": _PATTERNS,
     "deny": _PATTERNS,
     "approve": _PATTERNS,
@@ -259,7 +271,7 @@ def _advice(key: Key, siblings: Collection[str]) -> str:
     homes = {inner: f"{name}.{inner}" for name, rule in KEYS.items() if isinstance(rule, dict) for inner in rule}
     homes |= {inner: f"deny.{inner}" for inner in _PATTERNS} | {name: name for name in KEYS}
     homes |= {name: ".".join((*key[:-1], name)) for name in siblings}
-    if key[0] == "rules" and key[-1] not in KEYS:
+    if key[0] in ("rules", "effects") and key[-1] not in KEYS:
         homes = {name: name for name in siblings}
     if len(key) > 1 and key[-1] in KEYS:
         return f"{key[-1]!r} belongs at the top level, before any [table]"
