@@ -5,13 +5,8 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from night_of_runs import store_a_night, supervised
+from night_of_runs import HOSTILE, store_a_night, supervised
 from recorded import answer, edit, looping_run, shell, task, untested_run, verified_run, written
-
-HOSTILE = (
-    "</title></style></pre></summary>\"'><script>document.title='taken'</script>"
-    "<img src=taken.png onerror=alert(1)><a href=javascript:alert(1)>x</a>{{ 7*7 }}&lt;"
-)
 
 
 @pytest.fixture
@@ -129,5 +124,6 @@ def test_a_thousand_runs(visit, tmp_path):
     assert page.file.stat().st_size < 6_000_000
     expect(page.locator("h1")).to_have_text("500 of 1,000 runs need a look")
     expect(page.locator(".ruling")).to_have_count(1000)
+    page.get_by_text("400 more succeeded runs").click()
     page.locator(".run > summary").last.click()
     expect(page.locator(".run").last.locator(".action")).to_be_visible()

@@ -5,6 +5,11 @@ import time
 from dot_reflex import Supervisor
 from recorded import answer, edit, shell, task, untested_run
 
+HOSTILE = (
+    "</title></style></pre></summary>\"'><script>document.title='taken'</script>"
+    "<img src=taken.png onerror=alert(1)><a href=javascript:alert(1)>x</a>{{ 7*7 }}&lt;"
+)
+
 
 def supervised(events, id=None, **settings):
     """Feed a live run as a loop would: a refused call gets no result of its own, and a pause or a halt ends it."""
@@ -25,6 +30,18 @@ def supervised(events, id=None, **settings):
 
 def reads(*paths):
     return [event for path in paths for event in shell(path, f"cat {path}", f"# the text of {path}")]
+
+
+def replace(id, path, old, new):
+    arguments = {"file_path": path, "old_string": old, "new_string": new}
+    return [
+        {"type": "tool_call", "id": id, "tool": "Edit", "arguments": arguments},
+        {"type": "tool_result", "id": id, "output": "Edited.", "status": "ok"},
+    ]
+
+
+def user(text):
+    return {"type": "message", "role": "user", "text": text}
 
 
 def store_a_night():

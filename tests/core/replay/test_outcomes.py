@@ -5,10 +5,11 @@ import re
 import pytest
 
 from dot_reflex import Completion, Verdict
+from dot_reflex._pages._page import render
+from dot_reflex._pages._sections import section
+from dot_reflex._pages._story import Story, tell
 from dot_reflex._redaction._redactor import Redactor
 from dot_reflex.cli._report._judged import Judged
-from dot_reflex.cli._report._page import render, section
-from dot_reflex.cli._report._story import Story, tell
 from dot_reflex.cli._report._terminal import Replayed, show_timeline
 from night_of_runs import supervised
 from recorded import shell, task, untested_run

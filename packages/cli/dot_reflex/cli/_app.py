@@ -19,6 +19,7 @@ COMMANDS = {
     "replay": "replay",
     "decide": "decide",
     "report": "report",
+    "watch": "watch",
     "receipts": "receipts",
     "checkpoints": "checkpoints",
     "undo": "undo",

@@ -15,6 +15,7 @@ from .._host._store_address import checked_address
 from .._model._errors import InputError
 from .._model._settings import Receipts
 from .._model._text import one_line, quoted
+from .._pages._wording import visible as visible
 from .._stores._opening import open_store
 from .._stores._store import Store
 
@@ -61,8 +62,3 @@ def resolve(prefix: str, names: Collection[str], noun: str, listing: str) -> str
 
 def local_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M")
-
-
-def visible(text: str) -> str:
-    """The whole text, with what a terminal would obey or hide written as escapes. A person consents to this."""
-    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)

@@ -16,6 +16,12 @@ class Checkout(NamedTuple):
         return os.path.normpath(os.path.join(other.top, os.path.relpath(real, self.top)))
 
     @property
+    def git_folder(self) -> str:
+        """The one that holds this checkout's own HEAD."""
+        marker = os.path.join(self.top, ".git")
+        return marker if marker == self.repository else _path_in(marker, prefix="gitdir:")
+
+    @property
     def main(self) -> "Checkout | None":
         """The checkout that this one was linked from, unless the repository is bare or this is that checkout."""
         top, name = os.path.split(self.repository)

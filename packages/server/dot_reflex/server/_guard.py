@@ -19,6 +19,7 @@ from ._metrics import Metrics
 
 BODY_SECONDS = 30.0  # a slow sender holds a place in the queue no longer than this
 _SMALL_BODY_BYTES = 20_000  # read sooner than a thread could take it over
+PAGE_PATH = "/watch"  # it guards itself, since browsers must reach it
 _OPEN_PATHS = ("/healthz", "/openapi.json")
 _Value = TypeVar("_Value")
 
@@ -27,6 +28,7 @@ class Policy(NamedTuple):
     token: str | None
     capacity: int
     body_bytes: int
+    page_token: str | None = None
 
 
 def json_response(body: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
@@ -66,6 +68,8 @@ class Guard:
             self._admitted -= 1
 
     def _refusal(self, path: str, headers: Headers) -> Response | None:
+        if path == PAGE_PATH or path.startswith(f"{PAGE_PATH}/"):
+            return None
         if self._policy.token is None:
             # Any web page can post to loopback, and one whose name is rebound to 127.0.0.1 can read the answer.
             if "origin" in headers or not is_loopback(_host_name(headers.get("host", ""))):

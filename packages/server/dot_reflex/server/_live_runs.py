@@ -33,6 +33,10 @@ class UnknownRunError(InputError):
     pass
 
 
+def is_served(run: str) -> bool:
+    return _SERVED_ID.fullmatch(run) is not None
+
+
 class LiveRuns:
     def __init__(self, decider: Any, keys: Mapping[str, Any], *, authenticated: bool) -> None:
         self._authenticated = authenticated  # every request that gets this far has shown the token
@@ -86,7 +90,7 @@ class LiveRuns:
     async def find(self, labels: Mapping[str, str], limit: int) -> list[RunEntry]:
         def served(most: int | None) -> list[RunEntry]:
             found = self.store.runs(labels, most)
-            ours = [entry for entry in found if _SERVED_ID.fullmatch(entry.id)]
+            ours = [entry for entry in found if is_served(entry.id)]
             return served(None) if len(ours) < len(found) == most else ours[:limit]
 
         return await asyncio.to_thread(served, limit)
@@ -122,7 +126,7 @@ class LiveRuns:
 
     async def _resume(self, name: str) -> Run:
         try:
-            if _SERVED_ID.fullmatch(name):
+            if is_served(name):
                 return await self._supervisors["nobody"].aresume(name)
         except InputError:
             pass

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from .. import __version__
@@ -22,10 +23,11 @@ from .._model._vocabulary import ACTIONS
 from ..client._prompt import fewest_tokens, load_template, reject_oversized
 from . import _bodies
 from ._bodies import takes
-from ._guard import Guard, Policy, json_response, read_body
+from ._guard import PAGE_PATH, Guard, Policy, json_response, read_body
 from ._health import StoreHealth
 from ._live_runs import LiveRuns, UnknownRunError
 from ._served_decider import ServedDecider
+from ._watching import page_of
 
 _log = logging.getLogger("dot_reflex")
 _PROBLEMS = {
@@ -63,6 +65,8 @@ def build(served: ServedDecider, runs: LiveRuns, policy: Policy) -> FastAPI:
     health = StoreHealth(runs.store.check_writable)
     for router in (_decision_routes(served, health, policy), _run_routes(served, runs, policy)):
         app.include_router(router, responses=_problems(401, 403))
+    app.mount(PAGE_PATH, page_of(runs.store, policy))
+    app.add_route(PAGE_PATH, lambda _: RedirectResponse(f".{PAGE_PATH}/"), include_in_schema=False)
     served.metrics.live_runs.set_function(runs.count)
     document = app.openapi()
     document["components"]["schemas"] |= _bodies.request_schemas()

@@ -29,12 +29,14 @@ def create_app(
     queue: int = QUEUE,
     body_megabytes: float = BODY_MEGABYTES,
     store: Any = None,
+    page_token: str | None = None,
 ) -> "FastAPI":
     """The ASGI application of `dot-reflex serve`. Without a token it answers only programs on this machine.
 
     `decider` defaults to the one in the `settings` file, and then to the rules. `concurrency` is how many decisions
     it is asked for at once: by default 64 if it has `apredict`, and otherwise 1, since it may not be thread-safe.
     `store` is a URL or a `Store`. With one, any number of these applications can serve the same runs.
+    The live page at /watch/ opens with `token`, or with `page_token`, which opens nothing else.
     """
     from .._host._settings._files import read_file
     from .._model._settings import Limits
@@ -69,4 +71,4 @@ def create_app(
     )
     # Inside a run the rules read its whole state, which tells them more than a trajectory would.
     runs = LiveRuns(None if type(decider) is Rules else served, keys, authenticated=token is not None)
-    return build(served, runs, Policy(token, concurrency + queue, int(body_megabytes * 2**20)))
+    return build(served, runs, Policy(token, concurrency + queue, int(body_megabytes * 2**20), page_token))

@@ -14,9 +14,9 @@ from rich.padding import Padding
 from rich.text import Text
 
 from ..._model._text import one_line
+from ..._pages._wording import describe
 from ..._supervisor import Supervisor
 from .._demo._project import NOTES, Project
-from .._report._wording import describe
 
 _STYLES = {"stop_successfully": "bold green", "ask_human": "bold red"}
 _DONE = {"steer": "steered", "block": "blocked", "halt": "halted", "proceed": "accepted"}

@@ -13,12 +13,12 @@ import typer
 from ..._host._settings import load_settings
 from ..._model._errors import InputError
 from ..._model._text import one_line, quoted
+from ..._pages._wording import counted, describe
 from ..._stores._copying import copy_runs
 from ..._stores._rows import Tombstone, storable
 from ..._stores._runs import RunEntry
 from ..._stores._sqlite import SqliteStore
 from ..._stores._store import Store
-from .._report._wording import counted, describe
 from .._stored import LabelOption, StoreOption, chosen_store, labels_in, local_time, resolve
 
 receipts = typer.Typer(

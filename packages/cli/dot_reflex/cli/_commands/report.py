@@ -11,15 +11,17 @@ import typer
 
 from ..._model._errors import InputError, StoreError
 from ..._model._text import one_line, quoted
+from ..._pages._page import render
+from ..._pages._sections import section
+from ..._pages._sources import find_branch, stored_story
+from ..._pages._story import Story, tell
+from ..._pages._wording import counted
 from ..._replay import replay_records
 from ..._stores._store import Store
 from .._logs import Log, find_logs, judge_all, warn
 from .._logs._finding import Found
 from .._logs._options import SettingsOption, supervisor_for
-from .._report._page import render, section
 from .._report._saving import check_target, save
-from .._report._story import Story, tell
-from .._report._wording import counted
 from .._stored import LabelOption, StoreOption, chosen_store, labels_in
 
 _AGE = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])")
@@ -43,7 +45,7 @@ def report(
     label: LabelOption = None,
     address: StoreOption = None,
 ) -> None:
-    """Write one self-contained HTML page: each run's outcome, cost, verdicts and evidence."""
+    """Write one self-contained HTML page: each run's outcome, cost, changes and verdicts."""
     start = _moment(since) if since else None
     check_target(output)
     reads_store, labels, found = bool(run or not logs), labels_in(label), find_logs(logs or ())
@@ -89,13 +91,10 @@ def _chosen_runs(store: Store, wanted: Sequence[str], labels: Mapping[str, str],
 def _stored(store: Store, runs: Sequence[str], unreadable: list[str]) -> Iterator[Story]:
     for id in runs:
         try:
-            receipts, faults = store.receipts(id), store.verify(id)
+            yield stored_story(store, id)
         except StoreError as error:
             unreadable.append(f"run {id}: {error}")
             warn(unreadable[-1])
-            continue
-        records = (((item["kind"], item["body"]), item["time"]) for item in receipts if isinstance(item["body"], dict))
-        yield tell(Story(id, "receipts", damage=faults.get(id)), records)
 
 
 def _replayed(
@@ -107,7 +106,7 @@ def _replayed(
         if start is not None and _last_active(path, log) < start:
             return None
         records = ((record, None) for record in replay_records(log.events, supervisor))
-        return tell(Story(path, log.format, replayed=True), records, log.indexes)
+        return find_branch(tell(Story(path, log.format, replayed=True), records, log.indexes))
 
     for _, story in judge_all(found, judge):
         if isinstance(story, InputError):

@@ -1,6 +1,7 @@
 """`dot-reflex serve`."""
 
 import os
+import secrets
 import socket
 from functools import partial
 from importlib.util import find_spec
@@ -10,16 +11,13 @@ import typer
 
 from ..._host._settings._files import read_file
 from ..._model._errors import InputError, ReflexError
-from ..._model._text import quoted
-from ...client._address import is_loopback
 from ...client._factory import TOKEN_VARIABLE
 from ...server._service import BODY_MEGABYTES, CONCURRENCY, QUEUE, create_app
 from .._deciders import SPEC_HELP, from_spec
+from .._sockets import bind, listen
 
 if TYPE_CHECKING:
     import uvicorn
-
-_BACKLOG = 2048
 
 
 def serve(
@@ -47,15 +45,16 @@ def serve(
         if store == "memory":
             raise InputError("workers cannot share a store in memory")
     token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
+    page_token = None if token else secrets.token_urlsafe(24)
     limits = {"concurrency": concurrency, "queue": queue, "body_megabytes": body_megabytes}
-    make = partial(_server, decider, token=token, settings=settings, store=store, **limits)
-    with _bind(host, port, token) as listener:  # first, since a model takes minutes to load
+    make = partial(_server, decider, token=token, page_token=page_token, settings=settings, store=store, **limits)
+    with bind(host, port, token) as listener:  # first, since a model takes minutes to load
         if workers > 1:
             from .._workers import run_workers
 
-            return run_workers(workers, make, listener, partial(_announce, listener))
+            return run_workers(workers, make, listener, partial(_announce, listener, page_token))
         server = make()
-        _announce(listener)
+        _announce(listener, page_token)
         return server.run([listener])
 
 
@@ -65,23 +64,6 @@ def _server(decider: str | None, **options: Any) -> "uvicorn.Server":
     return server_for(create_app(from_spec(decider) if decider else None, **options))
 
 
-def _announce(listener: socket.socket) -> None:
-    listener.listen(_BACKLOG)
-    address, port = listener.getsockname()[:2]
-    print(f"Serving at http://{f'[{address}]' if ':' in address else address}:{port}", flush=True)
-
-
-def _bind(host: str, port: int, token: str | None) -> socket.socket:
-    try:
-        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, proto=socket.IPPROTO_TCP)
-        family, kind, protocol, _, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
-        if token is None and not is_loopback(str(address[0])):
-            raise InputError(f"{quoted(host)} is not loopback, so a token is needed: set {TOKEN_VARIABLE}")
-        # asyncio turns off Nagle's delay only if the protocol is named.
-        listener = socket.socket(family, kind, protocol)
-        if os.name == "posix":
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        listener.bind(address)
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"cannot listen on {quoted(host)}, port {port}: {error}") from None
-    return listener
+def _announce(listener: socket.socket, page_token: str | None) -> None:
+    url = listen(listener)
+    print(f"Serving at {url}\nLive page: {url}/watch/{f'#token={page_token}' if page_token else ''}", flush=True)

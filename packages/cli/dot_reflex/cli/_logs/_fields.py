@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from math import isfinite
 from typing import Any
 
 from ..._model._errors import InputError
 from ..._model._event_log import as_text
+from ..._optional_fields import dig as dig
+from ..._optional_fields import number as number
+from ..._optional_fields import word as word
 from ._source import kind_of
 from ._text_files import parse_json
 
@@ -35,25 +37,6 @@ def objects_at(data: Mapping[str, Any], key: str) -> list[dict[str, Any]]:
     if value is None or (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
         return value or []
     raise InputError(f'"{key}" must be a list of objects')
-
-
-def dig(data: Any, *keys: str) -> Any:
-    """Optional metadata, which is left out if it has any other shape."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
-
-
-def word(data: Any, *keys: str) -> str:
-    """Optional metadata that is a string, such as the name of an entry's type."""
-    value = dig(data, *keys)
-    return value if isinstance(value, str) else ""
-
-
-def number(value: Any) -> float | None:
-    if type(value) is int:
-        return value if abs(value) < 2**53 else None
-    return value if type(value) is float and isfinite(value) else None
 
 
 def integer(value: Any) -> int | None:

@@ -1,1 +1,1 @@
-"""Runs as people read them: in a terminal, or as one HTML page."""
+"""Replayed runs in a terminal, and saving the report."""

@@ -14,9 +14,9 @@ from ..._model._event_log import log_form
 from ..._model._text import one_line
 from ..._model._verdicts import Verdict
 from ..._model._vocabulary import LETS_PASS
+from ..._pages._wording import basis_of, counted, describe, status_of
 from ..._redaction._redactor import Redactor
 from ._judged import Judged
-from ._wording import basis_of, counted, describe, status_of
 
 _LABEL_WIDTH = 12
 _STYLES = {

@@ -4,15 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..._model._event_log import as_text
-from ..._model._text import clip, one_line, plain
-from ..._model._vocabulary import LETS_PASS
-from .._logs._fields import dig, number, word
+from .._model._event_log import as_text
+from .._model._text import clip, one_line, plain
+from .._model._vocabulary import LETS_PASS
+from .._optional_fields import dig, number, word
+from ._changes import Changes
 from ._wording import basis_of, describe, status_of
 
 Record = tuple[str, Mapping[str, Any]]
 
-# Worst first. A run is "unfinished" when its last turn has no judged answer.
+# Worst first. A turn is "unfinished" when it has no judged answer.
 STATUSES = ("failed", "paused", "unverified", "unfinished", "answered", "succeeded")
 _LONGEST_TEXT = 4000
 
@@ -66,23 +67,64 @@ class Step:
 
 
 @dataclass
+class Turn:
+    """One request of the user's, and how it ended."""
+
+    number: int = 1
+    request: str = ""
+    status: str = "unfinished"
+    reason: str = ""
+    answer: str = ""
+    basis: str = ""
+    has_work: bool = False  # a call or an answer
+    files: set[str] = field(default_factory=set)
+
+    def end(self, status: str, reason: str = "", answer: str = "", basis: str = "") -> None:
+        self.status, self.reason, self.answer, self.basis = status, reason, answer, basis
+
+
+@dataclass
 class Story:
     name: str
     source: str
     replayed: bool = False
-    status: str = "unfinished"
-    basis: str = ""
-    task: str = ""
-    answer: str = ""
-    reason: str = ""
+    damage: str | None = None  # what is wrong with the hash chain
+    folder: str = ""
+    branch: str = ""
+    parent: str = ""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    turns: list[Turn] = field(default_factory=lambda: [Turn()])
     writes: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    changes: Changes = field(default_factory=Changes)
+    has_checkpoint: bool = False
     tokens: float | None = None
     cost: float | None = None
-    damage: str | None = None  # what is wrong with the hash chain
 
-    def end(self, status: str, reason: str = "", answer: str = "", basis: str = "") -> None:
-        self.status, self.reason, self.answer, self.basis = status, reason, answer, basis
+    @property
+    def task(self) -> str:
+        return next((turn.request for turn in self.turns if turn.request), "")
+
+    @property
+    def headline(self) -> Turn:
+        """The turn that speaks for the run: the worst, and of those the latest.
+
+        A question takes nothing from a success. A turn that was cut short is settled by a later success, and a
+        closing "thanks" is no new work.
+        """
+        settled = max((turn.number for turn in self.turns if turn.status == "succeeded"), default=0)
+        open_turns = [
+            turn
+            for turn in self.turns
+            if turn.status not in ("unfinished", "answered")
+            or (turn.status == "unfinished" and turn.has_work and turn.number > settled)
+        ]
+        turns = open_turns or [turn for turn in self.turns if turn.status == "answered"] or self.turns
+        return min(reversed(turns), key=lambda turn: STATUSES.index(turn.status))
+
+    @property
+    def status(self) -> str:
+        return self.headline.status
 
     @property
     def interventions(self) -> list[Ruling]:
@@ -105,9 +147,8 @@ def tell(story: Story, records: Iterable[tuple[Record, float | None]], indexes: 
             teller.outcome(body)
         elif kind == "note" and body.get("text"):
             story.steps.append(Step(None, "note", "note", _shown(word(body, "text")), time=time))
-    if story.status == "unfinished":
-        last = [f"The last verdict was {ruling.action}. {ruling.rationale}" for ruling in story.interventions[-1:]]
-        story.reason = " ".join(["It has no final answer.", *last])
+            story.has_checkpoint |= word(body, "text").startswith("checkpoint ")
+    teller.close_turn()
     return story
 
 
@@ -117,19 +158,47 @@ class _Teller:
         self.events: list[Step] = []
         self.questions: dict[str, Ruling] = {}
         self.last_ruling: Ruling | None = None
+        self.last_intervention: Ruling | None = None  # of this turn
+        self.doubted: tuple[str, str] | None = None  # the reason and text of an answer that stood unverified
+
+    @property
+    def turn(self) -> Turn:
+        return self.story.turns[-1]
 
     def event(self, body: Mapping[str, Any], time: float | None) -> None:
         story, count = self.story, len(self.events)
         step = _step(story, body, self.indexes[count] if count < len(self.indexes) else count, time)
         self.events.append(step)
+        if step.kind == "task" or body.get("role") == "user":
+            self._open_turn(step.text)
+            story.folder = story.folder or word(body, "cwd")
+            story.parent = story.parent or word(body, "parent")
         if step.kind == "approval" and (asked := self.questions.pop(step.id, None)):
             asked.approved = body.get("approved") is True
-        if story.status == "paused":
+        turn = self.turn
+        turn.has_work |= step.kind in ("tool_call", "completion")
+        turn.files.update(story.changes.follow(body, step.index))
+        if turn.status == "paused":
             goes_on = not self.questions
-        else:  # a closing "thanks" is no new work, and neither is a call that comes after a halt
-            goes_on = step.kind == "tool_call" and story.status != "failed"
-        if goes_on or (story.status in ("paused", "failed") and _opens_turn(body)):
-            story.end("unfinished")
+        else:  # a call that comes after a halt is no new work
+            goes_on = step.kind == "tool_call" and turn.status != "failed"
+        if goes_on:
+            turn.end("unfinished")
+
+    def _open_turn(self, request: str) -> None:
+        if self.turn.request or self.turn.has_work:  # a task with no text only says where the run took place
+            if self.turn.status == "paused":
+                self.turn.end("unfinished")
+            self.close_turn()
+            self.story.turns.append(Turn(self.turn.number + 1))
+        self.turn.request = request
+        self.questions, self.last_intervention, self.doubted = {}, None, None
+
+    def close_turn(self) -> None:
+        if self.turn.status == "unfinished":
+            last = self.last_intervention
+            verdict = f" The last verdict was {last.action}. {last.rationale}" if last else ""
+            self.turn.reason = f"It has no final answer.{verdict}"
 
     def decision(self, body: Mapping[str, Any]) -> None:
         story, position = self.story, body.get("event")
@@ -141,21 +210,24 @@ class _Teller:
         telling = ruling.action != "continue" or ruling.signals or ruling.proposed or step.kind == "completion"
         if telling and not repeats_approval:
             step.rulings.append(ruling)
+            self.last_intervention = ruling if ruling.intervenes else self.last_intervention
         if ruling.directive == "pause":
             self.questions[ruling.question] = ruling
         if step.kind == "completion" and ruling.intervenes:  # it stays so unless a better answer follows
-            story.end("unverified", ruling.rationale, step.text)
+            self.turn.end("unverified", ruling.rationale, step.text)
 
     def outcome(self, body: Mapping[str, Any]) -> None:
-        if (status := status_of(body)) in STATUSES:
-            self.story.end(status, _shown(word(body, "reason")), _shown(word(body, "answer")), basis_of(body))
-            self.story.writes = _texts(body.get("writes"))
-            if self.last_ruling:
-                self.last_ruling.only_answered = status == "answered"
-
-
-def _opens_turn(event: Mapping[str, Any]) -> bool:
-    return event.get("type") == "task" or event.get("role") == "user"
+        if (status := status_of(body)) not in STATUSES:
+            return
+        reason, answer = _shown(word(body, "reason")), _shown(word(body, "answer"))
+        if status == "answered" and self.doubted:  # the agent went on by itself, and only talked
+            self.turn.end("unverified", *self.doubted)
+        else:
+            self.turn.end(status, reason, answer, basis_of(body))
+            self.doubted = (reason, answer) if status == "unverified" else None
+        self.story.writes = list(dict.fromkeys([*self.story.writes, *_texts(body.get("writes"))]))
+        if self.last_ruling:
+            self.last_ruling.only_answered = status == "answered"
 
 
 def _shown(text: str) -> str:
@@ -173,8 +245,6 @@ def _step(story: Story, event: Mapping[str, Any], index: int, time: float | None
     if event.get("arguments"):
         step.arguments = hash(as_text(event["arguments"]))
     story.steps.append(step)
-    if not story.task and _opens_turn(event):
-        story.task = step.text
     for key in ("input_tokens", "output_tokens"):
         if (tokens := number(dig(event, "usage", key))) is not None:
             story.tokens = (story.tokens or 0) + tokens

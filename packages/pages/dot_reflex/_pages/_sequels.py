@@ -1,6 +1,8 @@
 """What came of each intervention, as far as the run's later events show."""
 
-from ..._model._text import one_line
+import shlex
+
+from .._model._text import one_line
 from ._story import Ruling, Step, Story
 from ._wording import counted
 
@@ -31,7 +33,7 @@ def _effects(story: Story, step: Step, ruling: Ruling) -> list[str]:
     if ruling.restored:
         effects.append(f"{counted(len(ruling.restored), 'file')} restored.")
     if ruling.directive == "pause" and ruling.approved is None:
-        how = f" To answer: dot-reflex approve {ruling.question}, or deny." if ruling.question else ""
+        how = f" To answer: dot-reflex approve {shlex.quote(ruling.question)}, or deny." if ruling.question else ""
         effects.append(f"The run paused for a person.{how}")
     elif ruling.directive == "halt":
         effects.append("The run was stopped.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from ..._model._event_log import as_text
+from .._model._event_log import as_text
 
 # The argument that says most about a call, best first.
 _MAIN_ARGUMENTS = ("command", "cmd", "file_path", "path")
@@ -35,6 +35,11 @@ def basis_of(outcome: Mapping[str, Any]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def visible(text: str) -> str:
+    """The whole text, with what a screen would obey or hide written as escapes. A person consents to this."""
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
 
 
 def _text(event: Mapping[str, Any], key: str) -> str:

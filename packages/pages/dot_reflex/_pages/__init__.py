@@ -1,0 +1,1 @@
+"""Runs as a page: the report, and the live page of `watch` and `serve`."""
