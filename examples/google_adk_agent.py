@@ -1,4 +1,4 @@
-"""A Google ADK app with a real shell, supervised in one line. It needs `google-adk[openai]` and OPENAI_API_KEY.
+"""A Google ADK app with a real shell, supervised in one line. It needs OPENAI_API_KEY.
 
 python examples/google_adk_agent.py "Fix the failing test."
 """

@@ -1,4 +1,4 @@
-"""A LangChain agent with a real shell, supervised in one line. It needs langchain-openai and OPENAI_API_KEY.
+"""A LangChain agent with a real shell, supervised in one line. It needs OPENAI_API_KEY.
 
 python examples/langgraph_agent.py "Fix the failing test."
 """
