@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 from .._model._errors import InputError
 from ..adapters._support import declared_adapters, support_of
@@ -31,6 +31,7 @@ class Stage:
     settings: Mapping[str, Any]  # keys of reflex.toml, for a driver that cannot use `Driver.supervisor()`
     objects: Mapping[str, Any]  # the scenario's decider and callback, if it has them
     supervised: bool = True  # False asks for the same agent with no supervision, as a baseline
+    session: str | None = None  # a UUID, when the conversation moves between replicas: see `Driver.found_by`
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Driver(ABC):
 
     adapter: ClassVar[str]
     modes: ClassVar[Sequence[str]] = ("sync",)  # any names; a mode that streams sets `Reply.streamed`
+    # How another replica finds the run: by `stage.session`, which the driver gives the framework as its session or
+    # thread id, or by a key that the suite sets with `kit.conversation`. None if it cannot.
+    found_by: ClassVar[Literal["session", "key"] | None] = None
 
     def __init__(self, stage: Stage) -> None:
         self.stage = stage

@@ -11,14 +11,16 @@ import threading
 import warnings
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
+from uuid import uuid4
 
 from .._wiring import open_store
+from ..kit import conversation
 from ._driver import Driver, Reply, Stage
 from ._scenario import Answer, ProviderError, Scenario, ScriptedDecider, calls_of
 from ._script import Call, Fail, Request, Say
@@ -88,8 +90,13 @@ class _Director:
         return Say(calls=[Call(call.tool, call.arguments, call.id) for call in calls_of(step)])
 
 
-def play(scenario: Scenario, driver: type[Driver], mode: str, folder: Path, *, apart: bool = False) -> Played:
-    """`folder` must be empty. With `apart`, each pause is resumed in a new process."""
+def play(
+    scenario: Scenario, driver: type[Driver], mode: str, folder: Path, *, apart: bool = False, moving: bool = False
+) -> Played:
+    """`folder` must be empty. With `apart`, each pause is resumed in a new process.
+
+    With `moving`, each turn goes to a new replica.
+    """
     played = Played(scenario, folder)
     for name in ("workspace", "driver"):
         (folder / name).mkdir(parents=True)
@@ -102,8 +109,11 @@ def play(scenario: Scenario, driver: type[Driver], mode: str, folder: Path, *, a
         _catching_warnings(played.warnings),
     ):
         stage = make_stage(played, server.url, mode, toolbox)
+        if moving:
+            stage = replace(stage, session=str(uuid4()), settings={**stage.settings, "store": "sqlite"})
         try:
-            _converse(played, driver, stage, toolbox, apart)
+            with conversation(stage.session if driver.found_by == "key" else None):
+                _converse(played, driver, stage, toolbox, apart)
         except Exception as error:
             played.error = error
         played.receipts = _receipts()
@@ -141,7 +151,8 @@ def _converse(played: Played, driver: type[Driver], stage: Stage, toolbox: Toolb
     approves = bool(played.scenario.person and played.scenario.person.approves)
     with closing(driver(stage)) as first:
         for turn in played.scenario.turns:
-            reply = keep(played, first.send(turn.user))
+            with closing(driver(stage)) if stage.session and played.replies else nullcontext(first) as replica:
+                reply = keep(played, replica.send(turn.user))
             for _ in range(_MOST_PAUSES):
                 if (paused := reply.paused) is None:
                     break

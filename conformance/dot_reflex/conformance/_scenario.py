@@ -167,3 +167,7 @@ def load_scenarios() -> dict[str, Scenario]:
         if file.name.endswith(".yaml"):
             scenarios += map(Scenario.model_validate, yaml.safe_load(file.read_text(encoding="utf-8"))["scenarios"])
     return {scenario.name: scenario for scenario in scenarios}
+
+
+def load_replicas_scenario() -> Scenario:
+    return Scenario.model_validate(yaml.safe_load((files(__package__) / "replicas.yaml").read_text(encoding="utf-8")))

@@ -10,8 +10,8 @@ from ..kit import needs_extra, one_line
 from ._play import Played
 
 with needs_extra("conformance"):
-    from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
-    from jsonschema.exceptions import best_match  # type: ignore[import-untyped]
+    from jsonschema import Draft202012Validator  # type: ignore[import-untyped, unused-ignore]
+    from jsonschema.exceptions import best_match  # type: ignore[import-untyped, unused-ignore]
 
 
 def schema_faults(played: Played) -> Iterator[str]:

@@ -9,7 +9,7 @@ from ..kit import needs_extra
 from ._driver import Driver
 from ._faults import faults, faults_under_limits
 from ._play import play
-from ._scenario import load_scenarios
+from ._scenario import load_replicas_scenario, load_scenarios
 
 with needs_extra("conformance"):
     import pytest
@@ -36,6 +36,14 @@ class AdapterSuite:
 
     def test_a_pause_resumes_in_a_new_process(self, tmp_path: Path, record_property: Record) -> None:
         self._hold_to("pause_beside_a_parallel_call", self.driver.modes[0], tmp_path, record_property, apart=True)
+
+    def test_a_conversation_moves_between_replicas(self, tmp_path: Path) -> None:
+        if self.driver.found_by is None:
+            pytest.skip("its driver does not say how another replica would find the run")
+        scenario = load_replicas_scenario()
+        played = play(scenario, self.driver, self.driver.modes[0], tmp_path, moving=True)
+        if found := faults(played, self.driver.limits()):
+            raise AssertionError("\n- ".join([scenario.about, *found])) from played.error
 
     def test_each_limit_names_a_feature_or_scenario_and_gives_a_reason(self) -> None:
         for name, reason in self.driver.limits().items():

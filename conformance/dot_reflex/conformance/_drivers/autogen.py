@@ -26,6 +26,7 @@ _ABILITIES = ModelInfo(vision=False, function_calling=True, json_output=True, st
 class AutoGenDriver(Driver):
     adapter = "autogen"
     modes = ("agent", "agent-stream", "team", "team-stream")
+    found_by = "key"
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)

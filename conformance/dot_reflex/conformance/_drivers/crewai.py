@@ -23,6 +23,7 @@ from .._scenario import PRIMARY  # noqa: E402
 class CrewAIDriver(Driver):
     adapter = "crewai"
     modes = ("crew", "crew-stream", "crew-async", "agent")
+    found_by = "key"
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)

@@ -31,6 +31,7 @@ def _tell_the_model(tool: object, args: object, tool_context: object, error: Exc
 class GoogleAdkDriver(Driver):
     adapter = "google_adk"
     modes = ("async", "stream", "sync")
+    found_by = "session"
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)

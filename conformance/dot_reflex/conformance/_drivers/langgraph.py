@@ -53,6 +53,7 @@ def _as_result(request: Any, error: Exception) -> ToolMessage:
 class LangGraphDriver(Driver):
     adapter = "langgraph"
     modes = ("agent", "middleware-async-stream", "graph-stream")
+    found_by = "session"
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)

@@ -15,6 +15,7 @@ from agents import (
     RunResult,
     RunResultStreaming,
     RunState,
+    SQLiteSession,
     TResponseInputItem,
     function_tool,
 )
@@ -28,6 +29,7 @@ from ._openai_http import loopback_http
 class OpenAIAgentsDriver(Driver):
     adapter = "openai_agents"
     modes = ("chat", "chat-stream", "responses", "responses-stream")
+    found_by = "session"
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
@@ -37,13 +39,14 @@ class OpenAIAgentsDriver(Driver):
         )
         self.agent: Agent[Any] = self.supervised(supervise, agent)
         self.history: list[TResponseInputItem] = []
+        self.session = SQLiteSession(stage.session, stage.folder / "sessions.db") if stage.session else None
 
     def model(self, name: str) -> Model:
         kind = OpenAIChatCompletionsModel if self.stage.mode.startswith("chat") else OpenAIResponsesModel
         return kind(name, self.client)
 
     def send(self, text: str) -> Reply:
-        return self.wait(self._run([*self.history, {"role": "user", "content": text}]))
+        return self.wait(self._run(text if self.session else [*self.history, {"role": "user", "content": text}]))
 
     def resume(self, paused: str, approved: bool) -> Reply:
         state = self.wait(RunState.from_string(self.agent, paused))
@@ -52,19 +55,24 @@ class OpenAIAgentsDriver(Driver):
         return self.wait(self._run(state))
 
     def close(self) -> None:
+        if self.session:
+            self.session.close()
         self.wait(self.client.close())
         super().close()
 
-    async def _run(self, given: list[TResponseInputItem] | RunState[Any]) -> Reply:
+    async def _run(self, given: str | list[TResponseInputItem] | RunState[Any]) -> Reply:
         config, streamed = RunConfig(tracing_disabled=True), None
         result: RunResult | RunResultStreaming
         if self.stage.mode.endswith("stream"):
-            result, streamed = Runner.run_streamed(self.agent, given, max_turns=50, run_config=config), ""
+            result, streamed = (
+                Runner.run_streamed(self.agent, given, max_turns=50, run_config=config, session=self.session),
+                "",
+            )
             async for event in result.stream_events():
                 if event.type == "raw_response_event" and event.data.type == "response.output_text.delta":
                     streamed += event.data.delta
         else:
-            result = await Runner.run(self.agent, given, max_turns=50, run_config=config)
+            result = await Runner.run(self.agent, given, max_turns=50, run_config=config, session=self.session)
         self.history = result.to_input_list()
         return Reply(
             text=result.final_output,

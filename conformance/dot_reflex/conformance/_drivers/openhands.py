@@ -63,6 +63,7 @@ def _no_tools(*args: object, **params: object) -> Sequence[object]:
 class OpenHandsDriver(Driver):
     adapter = "openhands"
     modes = ("sync", "async-stream")
+    found_by = "session"
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
@@ -77,7 +78,8 @@ class OpenHandsDriver(Driver):
         return LLM(model=f"openai/{name}", base_url=self.stage.url, api_key=key, num_retries=0, stream=stream)
 
     def send(self, text: str) -> Reply:
-        conversation: Any = self.conversation or self._open(None)  # the SDK's tracing decorator loses signatures
+        id = UUID(self.stage.session) if self.stage.session else None
+        conversation: Any = self.conversation or self._open(id)  # the SDK's tracing decorator loses signatures
         conversation.send_message(text)
         return self._run(conversation)
 

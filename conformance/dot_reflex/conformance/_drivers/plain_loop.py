@@ -20,6 +20,7 @@ class PlainLoopDriver(Driver):
 
     adapter = "plain_loop"
     modes = ("sync", "async")
+    found_by = "session"
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
@@ -34,7 +35,7 @@ class PlainLoopDriver(Driver):
 
     def send(self, text: str) -> Reply:
         if self.shared and not self.run:
-            self.run = self.shared.start()
+            self.run = self.shared.start(key=self.stage.session)
         self.messages.append({"role": "user", "content": text})
         return self._drive(self._loop_from(Message("user", text)))
 

@@ -29,6 +29,7 @@ class _TellTheModel(AbstractCapability[Any]):
 class PydanticAiDriver(Driver):
     adapter = "pydantic_ai"
     modes = ("async", "stream")
+    found_by = "session"
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage)
@@ -47,7 +48,7 @@ class PydanticAiDriver(Driver):
         return OpenAIChatModel(name, provider=OpenAIProvider(openai_client=self.client))
 
     def send(self, text: str) -> Reply:
-        return self.wait(self._run(user_prompt=text))
+        return self.wait(self._run(user_prompt=text, conversation_id=self.stage.session))
 
     def resume(self, paused: str, approved: bool) -> Reply:
         saved = json.loads(paused)

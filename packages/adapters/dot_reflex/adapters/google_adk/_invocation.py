@@ -57,6 +57,7 @@ class Invocation:
         self, adapter: Adapter, adk: InvocationContext, root: object, covered: Any, earlier: "Invocation | None"
     ) -> None:
         self.adapter, self.id, self._session = adapter, adk.invocation_id, adk.session.id
+        self._known_as = f"google-adk {[adk.session.app_name, adk.session.user_id, adk.session.id]}"
         self._parent, self._own_branch = CALLER.get(), adk.branch
         saved = adk.session.state.get(STATE_KEY) or {}
         copied = bool(saved) and saved.get("session") != self._session
@@ -156,7 +157,7 @@ class Invocation:
         elif saved and (inherited := self._inherited.pop(saved["run"], None)):
             conversation = inherited.conversation
         else:
-            conversation = await self.adapter.open(saved, parent=parent)
+            conversation = await self.adapter.open(saved, key=self._known_as, parent=parent)
         _runs.put((self.id, name), (self.adapter, conversation.run.id))
         branch = self._unsaved[conversation.run.id] = self.branches.setdefault(name, self._new_branch(conversation))
         return branch

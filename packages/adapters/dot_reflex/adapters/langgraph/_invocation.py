@@ -94,7 +94,13 @@ class GraphAdapter(Adapter):
         return None, history
 
     def begin(self) -> Invocation:
-        return self._enter(Invocation(self, self.start(), 0))
+        """With a shared store, the thread's run, unless this is a subgraph or another branch is at work in that."""
+        thread = get_config()["configurable"].get("thread_id")
+        is_threads_own = thread is not None and not graph_name()
+        with _LOCK:
+            conversation = self.start(key=f"langgraph {agent_name()} {thread}" if is_threads_own else None)
+            other = _INVOCATIONS.get(conversation.run.id)
+            return self._enter(Invocation(self, self.start() if other and other.steps else conversation, 0))
 
     async def go_on(self, stamp: Stamp, *, alone: bool = False) -> Invocation:
         """The stamp's run. With `alone`, a new run if another branch of the same history has gone on with it."""

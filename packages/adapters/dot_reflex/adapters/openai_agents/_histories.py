@@ -55,6 +55,12 @@ def name_of(options: Mapping[str, Any], history: Sequence[object]) -> str:
     return digest("history", *said_by("user", history))
 
 
+def shared_key(options: Mapping[str, Any]) -> str | None:
+    """What another replica can know the chat by. How it began would not do: many chats begin alike."""
+    has_id = options.get("conversation_id") or options.get("session")
+    return f"openai-agents {name_of(options, ())}" if has_id else None
+
+
 def key_before(options: Mapping[str, Any], history: Sequence[object]) -> str:
     """The key that the turn before this one was remembered under, if there was one."""
     if previous := options.get("previous_response_id"):

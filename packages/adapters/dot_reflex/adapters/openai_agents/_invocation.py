@@ -74,7 +74,8 @@ class Invocation:
         history = context.turn_input
         self.adapter, self.calls = adapter, self.calls or _items.call_ids(history)
         chat = None if self._saved else adapter.take(_histories.key_before(self.options, history), self.calls)
-        self.conversation = await adapter.open(self._saved or (chat and chat.run), parent=self.parent)
+        key = _histories.shared_key(self.options)
+        self.conversation = await adapter.open(self._saved or (chat and chat.run), key=key, parent=self.parent)
         self.conversation.own_model, self.is_open = self._review, True
         BY_CONTEXT.put(context, self)
         if self._saved.get("run") == self.conversation.run.id:

@@ -145,7 +145,8 @@ class Steps(ModelCall[Output]):
         transcript, cwd = self.transcript, self.state.workspace.working_dir
         earlier = transcript.saved.relay
         unable = ["pause"] if self.parent else []  # the SDK's task tool says yes to whatever a sub-agent pauses on
-        super().__init__(await self.adapter.open(earlier, cwd=cwd, parent=self.parent, unable=unable))
+        key = f"openhands {self.state.id}"
+        super().__init__(await self.adapter.open(earlier, key=key, cwd=cwd, parent=self.parent, unable=unable))
         self.conversation.own_model, self.is_open = partial(_models.review, self.native), True
         if earlier and earlier["run"] != self.conversation.run.id:
             transcript.saved = transcript.afresh()

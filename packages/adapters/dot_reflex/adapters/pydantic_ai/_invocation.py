@@ -21,7 +21,9 @@ class Invocation:
 
     async def open(self, ctx: RunContext[Any]) -> None:
         saved = stamp_in(ctx.messages)
-        self.conversation = await self.adapter.open(saved)
+        self.conversation = await self.adapter.open(
+            saved, key=ctx.conversation_id and f"pydantic-ai {ctx.conversation_id}"
+        )
         self.agent, self.usage = field(ctx.agent, "name"), ctx.usage
         is_new = saved.get("run") != self.conversation.run.id
         saved = {} if is_new else saved
