@@ -55,7 +55,7 @@ def play(folder, branch, request, events, number):
     edits = {event["id"]: event["arguments"] for event in events if event.get("tool") == "Edit"}
     for edit in edits.values():
         (folder / edit["file_path"]).write_text(edit["old_string"])
-    supervisor = Supervisor(settings=False, ask="pause", workspace=str(folder))
+    supervisor = Supervisor(settings=False, ask="pause" if folder.name == "infra" else "nobody", workspace=str(folder))
     run = supervisor.start(request, id=f"claude-code-7f3a91c{number}", cwd=str(folder))
     for step, event in enumerate(events):
         if event["type"] == "tool_result" and (edit := edits.get(event["id"])):
@@ -70,7 +70,8 @@ def draw(page, scratch):
     subprocess.run([*COMMAND, "report", "-o", scratch / "report.html"], check=True)
     page.goto((scratch / "report.html").as_uri())
     page.get_by_text("Fix the rounding of cart totals").first.click()
-    page.screenshot(path=DOCS / "report.png", full_page=True)
+    height = page.locator(".run[open] .timeline").bounding_box()["y"] + page.evaluate("scrollY")
+    page.screenshot(path=DOCS / "report.png", full_page=True, clip={"x": 0, "y": 0, "width": 1000, "height": height})
     with subprocess.Popen([*COMMAND, "watch"], stdout=subprocess.PIPE, text=True) as watch:
         try:
             page.goto(watch.stdout.readline().split()[-1])
@@ -87,4 +88,4 @@ if __name__ == "__main__":
         for number, ((project, branch, request), events) in enumerate(RUNS.items()):
             play(Path(scratch, project), branch, request, events, number)
         browser = playwright.chromium.launch(executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")))
-        draw(browser.new_page(viewport={"width": 1000, "height": 720}), Path(scratch))
+        draw(browser.new_page(viewport={"width": 1000, "height": 735}), Path(scratch))
