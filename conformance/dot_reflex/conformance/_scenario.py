@@ -149,7 +149,7 @@ class Scenario(_Data):
             "routing": "context" in self.settings,
             "tool_errors": any(call.raises for call in self.calls),
             "model_errors": any(kind == "error" for kind, _ in seen),
-            "usage": "tokens" in self.settings.get("limits", {}),
+            "usage": bool({"tokens", "cost"} & set(self.settings.get("limits", {}))),
             "chat": len(self.turns) > 1,
             "callback": bool(self.person and self.person.by == "callback"),
         }

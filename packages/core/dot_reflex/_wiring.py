@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ._host._disk import LocalDisk
 from ._host._driving import adrive, drive
+from ._host._notifying import notify
+from ._host._prices import priced
 from ._model._events import CheckResult, ToolCall
 from ._model._ports import Ports, Redactor, Telemetry, Workspace
 from ._model._readings import Act, Claims, EditKind, Report, Request
@@ -144,6 +146,8 @@ PORTS = Ports(
     _trajectory,
     Rulebook,
     bound_by,
+    priced,
+    notify,
     drive,
     adrive,
 )

@@ -82,6 +82,7 @@ class HookDriver(Driver):
         self.batch: list[tuple[Call, str]] = []
         self.context: list[str] = []
         self.settings = stage.folder / "reflex.toml"
+        self.transcript = stage.folder / "transcript.jsonl"
         self.decider = _serve(stage.objects["decider"]) if "decider" in stage.objects else None
         served = {"decider": {"url": f"http://127.0.0.1:{self.decider.server_port}"}} if self.decider else {}
         lines = (f"{key} = {_toml(value)}\n" for key, value in {**stage.settings, **served}.items())
@@ -103,6 +104,10 @@ class HookDriver(Driver):
 
     @abstractmethod
     def on_answer(self, text: str) -> Heard: ...
+
+    def logged(self, model: str, usage: Json) -> list[Json]:
+        """The rows that the program adds to its transcript for a response."""
+        return []
 
     def after_refusal(self, call: Call, text: str) -> None:
         """Some programs report a call that did not run."""
@@ -184,6 +189,9 @@ class HookDriver(Driver):
             connection.close()
         if "error" in answer:
             raise ConnectionError(answer["error"]["message"])
+        for row in self.logged(answer["model"], answer["usage"]):
+            with self.transcript.open("a", encoding="utf-8") as file:
+                print(json.dumps(row), file=file)
         message: Json = answer["choices"][0]["message"]
         self.messages.append(message)
         self.calls = [

@@ -14,6 +14,7 @@ class ClaudeCodeDriver(HookDriver):
 
     def _fire(self, name: str, **fields: Any) -> Heard:
         common = {"session_id": self.session, "cwd": str(self.stage.workspace), "hook_event_name": name}
+        common["transcript_path"] = str(self.transcript)
         reply = self.hook(common | {"permission_mode": "default" if self.has_person else "dontAsk"} | fields)
         specific = reply.get("hookSpecificOutput", {})
         decision = specific.get("permissionDecision")
@@ -22,6 +23,10 @@ class ClaudeCodeDriver(HookDriver):
         return Heard(
             specific.get("additionalContext", ""), refusal, decision == "ask", reply["stopReason"] if halts else ""
         )
+
+    def logged(self, model: str, usage: Json) -> list[Json]:
+        counts = {"input_tokens": usage["prompt_tokens"], "output_tokens": usage["completion_tokens"]}
+        return [{"type": "assistant", "message": {"id": f"msg_{len(self.messages)}", "model": model, "usage": counts}}]
 
     def on_prompt(self, text: str) -> Heard:
         return self._fire("UserPromptSubmit", prompt=text)

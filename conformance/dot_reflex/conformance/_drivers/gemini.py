@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ._hook_loop import Call, Heard, HookDriver
+from ._hook_loop import Call, Heard, HookDriver, Json
 
 
 class GeminiDriver(HookDriver):
@@ -12,9 +12,13 @@ class GeminiDriver(HookDriver):
         if call:
             fields |= {"tool_name": call.tool, "tool_input": call.arguments}
         common = {"session_id": self.session, "cwd": str(self.stage.workspace), "timestamp": "2026-01-01T00:00:00Z"}
-        reply = self.hook(common | {"hook_event_name": name} | fields)
+        reply = self.hook(common | {"hook_event_name": name, "transcript_path": str(self.transcript)} | fields)
         context, halt = reply.get("hookSpecificOutput", {}).get("additionalContext", ""), reply.get("stopReason", "")
         return Heard(context, reply.get("reason") or (halt if name == "BeforeTool" else ""), halt=halt)
+
+    def logged(self, model: str, usage: Json) -> list[Json]:
+        tokens = {"input": usage["prompt_tokens"], "output": usage["completion_tokens"]}
+        return [{"type": "gemini", "id": str(len(self.messages)), "model": model, "tokens": tokens}]
 
     def on_prompt(self, text: str) -> Heard:
         return self._fire("BeforeAgent", prompt=text)

@@ -31,7 +31,7 @@ class PlainLoopDriver(Driver):
         self.messages: list[Json] = []
         self.calls: list[Json] = []  # asked for by the model and not yet settled
         self.steers: list[str] = []
-        self.usage: dict[str, float] | None = None
+        self.usage: dict[str, Any] | None = None
 
     def send(self, text: str) -> Reply:
         if self.shared and not self.run:
@@ -107,10 +107,14 @@ class PlainLoopDriver(Driver):
         if response.status != 200:
             raise ConnectionError(f"HTTP {response.status}: {answer['error']['message']}")
         usage = answer["usage"]
-        self.usage = {"input_tokens": usage["prompt_tokens"], "output_tokens": usage["completion_tokens"]}
+        self.usage = {
+            "input_tokens": usage["prompt_tokens"],
+            "output_tokens": usage["completion_tokens"],
+            "model": answer["model"],
+        }
         return dict(answer["choices"][0]["message"])
 
-    def _spent(self) -> dict[str, float] | None:
+    def _spent(self) -> dict[str, Any] | None:
         usage, self.usage = self.usage, None
         return usage
 

@@ -150,6 +150,17 @@ scenarios:
         on_call: {action: stop_failure, directive: halt, signals: [budget_exhausted]}
     outcome: failed
 
+  - name: cost_budget
+    about: Each response is priced by its model's name, at 0.11 apiece here.
+    settings: {halt_message: The budget ran out., limits: {cost: 0.2}, prices: {primary: {input: 1000, output: 1000}}}
+    steps:
+      - *ask
+      - {call: read_file, with: {path: index.md}, returns: See the knowledge base}
+      - <<: *way_out
+        runs: false
+        on_call: {action: stop_failure, directive: halt, signals: [budget_exhausted]}
+    outcome: failed
+
   - name: observe_mode
     about: In observe mode verdicts are recorded and nothing changes.
     settings: {mode: observe, deny: {tools: [search]}}

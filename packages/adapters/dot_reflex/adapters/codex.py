@@ -14,7 +14,7 @@ __all__: list[str] = []
 
 EVENT_KEY = "hook_event_name"
 CALL_EVENTS: tuple[str, ...] = ("PreToolUse",)
-UNABLE: tuple[str, ...] = ("switch", "usage", "pause")
+UNABLE: tuple[str, ...] = ("switch", "pause")
 
 
 def read(payload: Payload) -> Hook | None:

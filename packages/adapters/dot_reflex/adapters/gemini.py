@@ -14,7 +14,7 @@ __all__: list[str] = []
 
 EVENT_KEY = "hook_event_name"
 CALL_EVENTS: tuple[str, ...] = ("BeforeTool",)
-UNABLE: tuple[str, ...] = ("switch", "usage", "pause")
+UNABLE: tuple[str, ...] = ("switch", "pause")
 
 _SHELL = "run_shell_command"
 _WRAPPED = r"(?s)<untrusted_context>\n(.*)\n</untrusted_context>"

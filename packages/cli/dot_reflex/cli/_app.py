@@ -24,6 +24,7 @@ COMMANDS = {
     "checkpoints": "checkpoints",
     "undo": "undo",
     "checks": "checks",
+    "status": "status",
     "pending": "approvals",
     "approve": "approvals",
     "deny": "approvals",

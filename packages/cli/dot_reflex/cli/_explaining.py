@@ -36,7 +36,7 @@ def explain(stores: Sequence[Store], given: str | None) -> Iterator[str]:
     else:
         latest = sorted(homes, key=lambda name: -homes[name][0])[:_RECENT_RUNS]
         recent = [receipts for name in latest if (receipts := homes[name][1].receipts(name))]
-        chosen = [receipts for receipts in recent if _is_here(receipts)]
+        chosen = [receipts for receipts in recent if is_here(receipts)]
         if recent and not chosen:
             yield "No recent run is known to be from this folder, so this may be another project's."
             chosen = recent
@@ -50,7 +50,7 @@ def explain(stores: Sequence[Store], given: str | None) -> Iterator[str]:
     yield from _described(last, run)
 
 
-def _is_here(receipts: list[Receipt]) -> bool:
+def is_here(receipts: list[Receipt]) -> bool:
     root = next((receipt["body"].get("cwd") for receipt in receipts if receipt["kind"] == "event"), None) or ""
     return bool(root) and (os.getcwd() + os.sep).startswith(os.path.realpath(root).rstrip(os.sep) + os.sep)
 

@@ -13,6 +13,7 @@ from .._model._ports import Checkout
 from .._model._settings import Settings
 from .._model._vocabulary import Action
 from .._monitors import Finding, Monitors
+from ._drivers import Flow, perform
 from ._files import Files
 from ._guiding import Guiding
 from ._intake import Intake
@@ -102,6 +103,13 @@ class Context:
         allowed = (item.call for item in self.pending if item.verdict and item.verdict.directive == "proceed")
         under_way = (call for call in allowed if call.reaches_out or call.dangerous or call.effect == "edit")
         return (*self.ledger.changes(), *(f"{call.label} (no result yet)" for call in under_way))
+
+    def call_for_help(self, news: object) -> Flow[None]:
+        try:
+            if self.live and self.settings.notify:
+                yield from perform(lambda: self.parts.ports.notify(self.settings, self.id, self.ledger.root, news))
+        except Exception as error:
+            self.journal.fault("calling for help", error)
 
     def dump(self) -> str:
         progress = {

@@ -8,6 +8,7 @@ from .._model._ports import Decider, Guide, Redactor
 from .._model._settings import Settings
 from .._model._state import Stateful
 from .._model._verdicts import Verdict
+from .._monitors._budget import Budget
 from ._context import Context
 from ._isolation import move_project
 from ._records import PendingCall
@@ -103,6 +104,10 @@ class RunControl:
         return not self._context.journal.waiting
 
     @property
+    def budget(self) -> Budget:
+        return self._context.monitors.budget
+
+    @property
     def redactor(self) -> Redactor:
         return self._context.redactor
 
@@ -125,6 +130,10 @@ class RunControl:
     def open_calls(self) -> list[PendingCall]:
         """Those that were let through and have not ended, oldest first."""
         return [pending for pending in self._context.pending if not pending.refused]
+
+    def counts_usage_of(self, event: Event) -> bool:
+        """An approval, or a call that comes again, may never reach the monitors."""
+        return event.type != "approval" and not (isinstance(event, ToolCall) and self.pending(event.id))
 
     def is_asking_about(self, id: str) -> bool:
         return self._context.questions.named(id) is not None

@@ -14,6 +14,7 @@ from ._journal import Journal
 
 _E = TypeVar("_E", bound=Event)
 LONGEST_TEXT = 128_000
+_USAGE = ("input_tokens", "output_tokens", "cost")
 _VERBATIM = frozenset({"time", "usage", "id", "run", "parent", "status", "role", "effect", "controls", "labels"})
 
 
@@ -52,9 +53,7 @@ class Intake:
             name: _shortened(redact(value)) for name, value in vars(event).items() if value and name not in _VERBATIM
         }
         if event.usage:
-            changes["usage"] = {
-                key: event.usage[key] for key in ("input_tokens", "output_tokens", "cost") if key in event.usage
-            }
+            changes["usage"] = {key: event.usage[key] for key in _USAGE if event.usage.get(key) is not None}
         if event.time is None and self._live:
             changes["time"] = round(time.time(), 3)
         copy = object.__new__(type(event))  # `dataclasses.replace` would cost as much as the redaction

@@ -16,7 +16,6 @@ from ._journal import Journal
 
 _MOST_OPEN = 100
 _MOST_LEFT = 20
-_LEFT_SECONDS = 3600
 
 
 class Subject(NamedTuple):
@@ -146,7 +145,7 @@ class OpenQuestions:
         try:
             if earlier and (yield from perform(lambda: store.answer_to(earlier))) is None:
                 return replace(question, id=earlier)
-            yield from perform(lambda: store.ask(question, time.time() + min(seconds, _LEFT_SECONDS)))
+            yield from perform(lambda: store.ask(question, time.time() + seconds))
         except Exception as error:
             self._journal.fault("storing a question", error)
             return None

@@ -207,6 +207,7 @@ class Recovery:
 
     def _prompt(self, question: Question, seconds: float) -> Flow[bool]:
         yield from self._context.journal.lease()
+        yield from self._context.call_for_help(question)
         parts = self._context.parts
         ask = parts.ask or (lambda question: parts.ports.ask_at_terminal(question, seconds))
         try:

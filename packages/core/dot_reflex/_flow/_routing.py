@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .._deciding._situation import Point, Situation
@@ -24,7 +25,7 @@ from .._model._vocabulary import DANGEROUS, DecisionPoint
 from ._answers import on_answer
 from ._context import Context
 from ._deciding import QUIET, decide
-from ._drivers import Flow, compute
+from ._drivers import Flow, compute, perform
 from ._questions import NoSuchQuestion, halt_again, on_approval, poll
 from ._scans import end_all_scans, note_workspace
 from ._tool_calls import UNSUPERVISED, already_judged, denied_since, on_call, on_result, read_call, verdict_again
@@ -42,7 +43,11 @@ def observe(context: Context, event: Event | None) -> Flow[Verdict]:
     """With no event, look for the answer to the oldest open question."""
     guiding, journal = context.guiding, context.journal
     matters = journal.is_shared and not _is_local(context, event)
+    earlier_outcome = context.turn.outcome
     try:
+        if event and (usage := event.usage) and "cost" not in usage and context.live:
+            usage = yield from perform(partial(context.parts.ports.priced, usage, context.settings))
+            event = replace(event, usage=usage)
         verdict = yield from (_route(context, event) if event else poll(context, context.questions.oldest))
         if context.turn.halt:
             yield from context.questions.close_all()
@@ -61,6 +66,12 @@ def observe(context: Context, event: Event | None) -> Flow[Verdict]:
     state = _state_to_save(context) if saves and context.live else None
     paused, ended = verdict.directive == "pause", context.turn.outcome is not None
     yield from journal.flush(durable=paused, insist=ended or matters, state=state)
+    if (outcome := context.turn.outcome) and outcome is not earlier_outcome:
+        yield from context.call_for_help(verdict.question or outcome)
+    elif verdict.question and not paused:  # it was left behind a call that is refused
+        yield from context.call_for_help(verdict.question)
+    elif isinstance(event, ModelError) and not (verdict.directive == "switch" and context.enforcing):
+        yield from context.call_for_help(ModelError(context.redactor.text(event.error)))
     if context.live and not context.enforcing and verdict.directive != "proceed":
         return replace(verdict, directive="proceed", message="", question=None)
     return verdict

@@ -9,7 +9,7 @@ from .._model._state import with_tuples
 from .._model._verdicts import Question
 from .._monitors import UserMonitor
 
-_OBJECTS = ("models", "decider", "context", "store")  # these come from the supervisor that resumes the run
+_OBJECTS = ("models", "decider", "context", "store", "notify")  # these come from the supervisor that resumes the run
 
 
 class Parts(NamedTuple):

@@ -9,12 +9,12 @@ from ._vocabulary import Action, CheckStatus, Effect, Status
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
-    """Base of all events. `time` is in epoch seconds; `usage` may hold input_tokens, output_tokens and cost."""
+    """Base of all events. `time` is in epoch seconds; `usage` may hold input_tokens, output_tokens, cost, model."""
 
     type: ClassVar[str]
     time: float | None = None
     agent: str | None = None
-    usage: Mapping[str, float] | None = None
+    usage: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)

@@ -256,5 +256,7 @@ class Ports(NamedTuple):
     trajectory: Callable[..., dict[str, Any]]  # what a decider is shown
     rulebook: Callable[[str, Callable[[], RuleTerms]], Rulebook]  # given the run's salt
     bound_by: Callable[[Settings, Settings], Settings]  # a saved run's settings, with the restrictions of today's
+    priced: Callable[[Mapping[str, Any], Settings], Mapping[str, Any]]  # an event's usage, with its cost
+    notify: Callable[[Settings, str, str | None, Any], None]  # given the run, its folder and the news
     drive: Callable[[Any], Any]  # carries out a flow, and gives its result
     adrive: Callable[[Any], Awaitable[Any]]

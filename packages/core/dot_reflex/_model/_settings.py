@@ -1,6 +1,6 @@
 """Settings, fixed when a run starts. Field names are the keys of `reflex.toml`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from ._vocabulary import DECISION_POINTS, Action, DecisionPoint
@@ -71,6 +71,8 @@ class Settings(NamedTuple):
     halt_message: str = "This task was stopped before it was finished."
     trusted: bool = False  # every user turn may permit what the command gate would hold
     store: Any = None  # an address or a `Store`; None is the file in the state folder
+    notify: Iterable[str] = ()  # Apprise URLs and commands
+    prices: Mapping[str, Mapping[str, float]] = {}  # by a model's name or glob: dollars for a million of each token
     limits: Limits = Limits()
     receipts: Receipts = Receipts()
     checkpoints: Checkpoints = Checkpoints()

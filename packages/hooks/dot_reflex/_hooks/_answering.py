@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from .._evidence._outputs import digest
 from .._model._decoding import decode
 from .._model._errors import InputError
+from ..adapters._hook_protocol.fields import text_at
 from ..adapters._hook_protocol.model import PROGRAMS, Hook, Payload, Reply, program_named
 from ._calls import REFUSAL, without_the_run
 from ._complaining import complain
@@ -102,7 +103,8 @@ class Exchange:
         origin = digest(repr((sys.argv, *map(os.environ.get, ("CLAUDE_PLUGIN_ROOT", "COPILOT_HOOK_DIR")))))
         parts = ConfiguredDecider, ConfiguredGuide
         launch = Launch(self._name, self._options.observe, self.seconds, origin, digest(self._text), *parts)
-        return self._or_ready(lambda hook: judge(hook, launch))
+        transcript = text_at(self._payload, "transcript_path")
+        return self._or_ready(lambda hook: judge(hook._replace(transcript=transcript), launch))
 
     def cautious(self) -> dict[str, Any]:
         """From the call and the settings alone."""

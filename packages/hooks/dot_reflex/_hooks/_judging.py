@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from .._deciding._messages import PREFIX
 from .._model._errors import ReflexError
-from .._model._events import Approval, Completion, ContextRestored
+from .._model._events import Approval, Completion, ContextRestored, ModelError
 from .._model._text import clip
 from .._model._verdicts import Verdict
 from ..adapters._hook_protocol.model import Hook, Kind, Reply
@@ -45,6 +45,8 @@ def _in_session(session: Session, hook: Hook) -> Reply:
     note_scheduled(session, hook.scheduled)
     if hook.kind != "results":
         follow(session, hook)
+    if hook.kind != "end":  # the programs leave that hook little time, and no event follows it
+        session.read_usage(hook)
     reply = _HANDLERS[hook.kind](session, hook)
     if hook.kind in ("prompt", "results") and reply.action in ("nothing", "tell"):
         words = "\n".join(filter(None, (notes.queued, reply.for_agent)))
@@ -129,6 +131,13 @@ def _on_turn_end(session: Session, hook: Hook) -> Reply:
     return Reply(for_user=f"dot-reflex could not send the answer back. {verdict.rationale}")
 
 
+def _on_model_error(session: Session, hook: Hook) -> Reply:
+    """The turn has already ended on it."""
+    with session.control.only_recording():
+        session.observe(ModelError(hook.text))
+    return Reply()
+
+
 def _on_restored(session: Session, hook: Hook) -> Reply:
     if hook.kind == "resume":
         session.reload_settings(may_loosen=True)
@@ -152,6 +161,7 @@ _HANDLERS: dict[Kind, Callable[[Session, Hook], Reply]] = {
     "leftovers": _on_leftovers,
     "said": _on_said,
     "answer": _on_answer,
+    "model_error": _on_model_error,
     "turn_end": _on_turn_end,
     "end": _on_end,
 }

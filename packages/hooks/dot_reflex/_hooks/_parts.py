@@ -1,6 +1,6 @@
-"""The decider and the docs router, made only when an event needs them."""
+"""The decider, the docs router and whom to notify, made only when an event needs them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .._model._settings import Settings
@@ -14,6 +14,16 @@ def _settings_in(root: str) -> Settings:
     from ._settings import find_settings
 
     return find_settings(root).settings
+
+
+class ConfiguredTargets:
+    """They hold secrets, so they are not saved with the run."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_settings_in(self._root).notify)
 
 
 class ConfiguredDecider:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._evidence._outputs import digest
 from .._flow._control import RunControl
+from .._host._notifying import lacks, send
 from .._model._errors import InputError
 from .._model._events import Event, ToolResult
 from .._model._settings import Patterns, Settings
@@ -18,7 +19,9 @@ from .._stores._sqlite import SqliteStore
 from .._supervisor import Supervisor, supervisor_with
 from ..adapters._hook_protocol.model import Hook, program_named
 from ._complaining import complain
+from ._parts import ConfiguredTargets
 from ._snooze import snoozed_until
+from ._usage import Meter
 
 if TYPE_CHECKING:
     from .._model._ports import Guide
@@ -49,6 +52,7 @@ class Notes(Stateful):
         self.has_left = False  # the agent has left that worktree, and done nothing since
         self.decides = False
         self.routes = False
+        self.notifies = False
         self.fault = ""  # in the settings; they are read again with each prompt until it is gone
         self.finished: list[str] = []  # ids of calls, since a program may report one result twice
         self.unreported: list[str] = []  # ids of calls that will get no result
@@ -85,7 +89,7 @@ def unsaved_run(hook: Hook) -> RunControl:
 
 class Session:
     def __init__(self, hook: Hook, launch: Launch) -> None:
-        self.launch, self.notes = launch, Notes()
+        self.launch, self.notes, self._meter = launch, Notes(), Meter()
         self.store = SqliteStore(wait=min(_STORE_SECONDS, launch.seconds / 8))
         self.for_user: list[str] = []
         self._store_failed = False  # with the last event, so that waiting for it again is useless
@@ -100,6 +104,7 @@ class Session:
             self.is_new = True
         self.control = RunControl(self.run)
         self.control.attach("hooks", self.notes)
+        self.control.attach("usage", self._meter)
         self.notes.home = self.notes.home or self.control.settings.workspace or self.notes.root
         self.control.save_with_every_event()
         if launch.observe:
@@ -115,14 +120,20 @@ class Session:
         if fault and fault != notes.fault:
             complain(fault)
             self.for_user.append(f"dot-reflex: {fault}")
-        for warning in asked_in_vain(settings, program_named(self.launch.program).UNABLE):
+        unable = program_named(self.launch.program).UNABLE
+        for warning in asked_in_vain(settings, unable):
             complain(warning)
+        unenforced = asked_in_vain(settings, {"usage"}.intersection(unable))
+        self.for_user += (f"dot-reflex: {text}" for text in (*unenforced, *map("; ".join, lacks(settings.notify))))
+        notes.notifies = bool(settings.notify)
         notes.fault, notes.decides, notes.routes = fault, bool(settings.decider), settings.context is not None
         return settings
 
     def _apply_settings(self) -> None:
         notes, launch = self.notes, self.launch
         self.store.settings = self.control.settings.receipts
+        targets = ConfiguredTargets(notes.root) if notes.notifies else ()
+        self.control.change_settings(self.control.settings._replace(notify=targets))
         self.control.use(
             decider=launch.decider_for(notes.root) if notes.decides else None,
             guide=launch.guide_for(notes.root) if notes.routes else None,
@@ -138,7 +149,19 @@ class Session:
         self.control.change_settings(new._replace(models=(), ask="nobody", **kept))
         self._apply_settings()
 
+    def read_usage(self, hook: Hook) -> None:
+        """What is new goes out with the next event."""
+        settings = self.control.settings
+        for fault in self._meter.read(self.launch.program, hook, settings, is_first=self.is_new):
+            complain(fault)
+            self.for_user.append(f"dot-reflex: {fault}")
+            self._written = None
+            with suppress(OSError):
+                send(settings, self.run.id, self.notes.root, "unenforced", self.control.redactor.text(fault))
+
     def observe(self, event: Event, *, can_ask: bool = False, known_as: str | None = None) -> Verdict:
+        if self.control.counts_usage_of(event):
+            event = self._meter.charged_to(event)
         verdict = self.control.observe(event, can_ask=can_ask, known_as=known_as)
         self._written, self._store_failed = repr(vars(self.notes)), not self.control.is_recorded
         return verdict

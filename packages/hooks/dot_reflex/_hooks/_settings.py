@@ -15,7 +15,7 @@ from ..adapters._support import asked_for
 _IN_VAIN = {
     "switch": "models is set, but a hook cannot switch models",
     "pause": 'ask is "pause", but this program cannot pause; answer held calls with `dot-reflex approve`',
-    "usage": "limits.tokens and limits.cost have no effect, because hooks are not told of token usage",
+    "usage": "limits.tokens and limits.cost have no effect, because this program tells hooks nothing of token usage",
 }
 
 

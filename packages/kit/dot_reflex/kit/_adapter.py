@@ -58,7 +58,7 @@ class Adapter:
         options["labels"] = {**NAMED.get().labels, **options.get("labels", {})}
         key = None if "id" in options else self._key(key, options["parent"])
         run = self.supervisor.start(key=key, unable=sorted({*self._unable, *unable}), **options)
-        return self._hold(Conversation(run))
+        return self._hold(Conversation(run), options["parent"])
 
     async def open(
         self, saved: str | Mapping[str, Any] | None, *, key: str | None = None, **options: Any
@@ -81,8 +81,9 @@ class Adapter:
             return self._in_place_of(run_id, error, options) if saved else self.start(key=key, **options)
         remembered = earlier.snapshot() if earlier else None
         conversation = Conversation(run, saved if isinstance(saved, Mapping) else remembered)
-        conversation.own_model = earlier.own_model if earlier else None
-        return self._hold(conversation)
+        if earlier:
+            conversation.own_model, conversation._account = earlier.own_model, earlier._account
+        return self._hold(conversation, options.get("parent") or CALLER.get())
 
     async def close(self, conversation: Conversation) -> None:
         """Call whenever the framework hands control back: on an answer, a pause or an exception."""
@@ -136,7 +137,9 @@ class Adapter:
             if ends:
                 self._closing.pop(run.id, None)
 
-    def _hold(self, conversation: Conversation) -> Conversation:
+    def _hold(self, conversation: Conversation, parent: str | None = None) -> Conversation:
+        if parent and (owner := _OWNERS.get(parent)) and (above := owner._known.get(parent)):
+            conversation._account.put_under(above._account)
         if wanted := NAMED.get().labels:
             run = self._open.get(conversation.run.id, conversation).run
             if any(run.labels.get(name, value) != value for name, value in wanted.items()):

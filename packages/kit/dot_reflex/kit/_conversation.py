@@ -1,11 +1,9 @@
 """One run, as an adapter holds it. A verdict arrives in one hook of a framework and is carried out in another."""
 
 import threading
-from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
-from dataclasses import replace
 from typing import Any, TypeVar
 from zlib import crc32
 
@@ -24,9 +22,11 @@ from .. import (
     Verdict,
 )
 from .._deciding._messages import NOT_RECORDED, PREFIX
+from .._host._prices import Spent
 from .._model._events import request_in
 from ._flows import either, setting
 from ._framework import warn
+from ._spending import Account
 from ._translating import text_of
 
 _Item = TypeVar("_Item")
@@ -51,7 +51,7 @@ class Conversation:
         self._steers: list[str] = list(saved.get("steers", ()))
         self._woven: list[_Woven] = [(place, mark, entry) for place, mark, entry in saved.get("woven", ())]
         self._refused: set[str] = set()
-        self._usage: Counter[str] = Counter()
+        self._account = Account(run)
         self._lock = threading.Lock()
 
     @property
@@ -73,7 +73,7 @@ class Conversation:
         """
         if isinstance(event, ToolResult) and event.id in self._refused:
             return Verdict()
-        verdict = await self._observed(self._prepare(event))
+        verdict = await self._observed(await self._prepare(event))
         if refusal := self._note(event, verdict, preview):
             self._note(refusal, await self._observed(refusal))
         return verdict
@@ -132,11 +132,19 @@ class Conversation:
         """Put around a tool, so that a supervised agent that it starts gets a child of this run."""
         return setting(CALLER, self.run.id)
 
-    def spend(self, input_tokens: int | None, output_tokens: int | None, cost: float | None = None) -> None:
-        """Count one model response. It goes out with the next event."""
-        spent = {"input_tokens": input_tokens, "output_tokens": output_tokens, "cost": cost}
-        with self._lock:
-            self._usage.update({key: amount for key, amount in spent.items() if amount})
+    def spend(
+        self,
+        input_tokens: int | None,
+        output_tokens: int | None,
+        cost: float | None = None,
+        *,
+        model: object = None,
+        cache_read: int | None = None,
+        cache_write: int | None = None,
+    ) -> None:
+        """Count one model response, priced by the `model`'s name. `input_tokens` includes the cached ones."""
+        counts = (count or 0 for count in (input_tokens, output_tokens, cache_read, cache_write))
+        self._account.add(Spent(model if isinstance(model, str) else "", *counts), cost)
 
     def tell(self, *messages: str) -> None:
         """Queue messages for the next request to the model."""
@@ -170,12 +178,11 @@ class Conversation:
             verdict: Verdict = await either(self.run.observe, self.run.aobserve, event)
         return verdict
 
-    def _prepare(self, event: Event) -> Event:
+    async def _prepare(self, event: Event) -> Event:
         with self._lock:
             if request_in(event) is not None:
                 self.halt, self._steers, self._woven, self._refused = None, [], [], set()
-            usage, self._usage = self._usage, Counter()
-        return replace(event, usage=dict(usage)) if usage else event
+        return await self._account.charged_to(event)
 
     def _note(self, event: Event | None, verdict: Verdict, preview: bool = False) -> ToolResult | None:
         """Keep what the verdict leaves for later. Gives the result to report for a call that may not run."""

@@ -9,7 +9,9 @@ from ... import ToolCall, ToolResult
 Payload = Mapping[str, Any]
 Status = Literal["ok", "error", "timeout", "blocked", "running"]
 # "leftovers" lists calls that may have ended with no event of their own. "said" is text that an "answer" will lack.
-Kind = Literal["resume", "compact", "prompt", "call", "results", "leftovers", "said", "answer", "turn_end", "end"]
+Kind = Literal[
+    "resume", "compact", "prompt", "call", "results", "leftovers", "said", "answer", "model_error", "turn_end", "end"
+]
 Speaker = Literal[
     "person",  # the program says that its user typed the prompt
     "presumed",  # the program does not say who did
@@ -34,6 +36,7 @@ class Hook(NamedTuple):
     session: str
     cwd: str | None = None
     root: str | None = None  # the project, where the program tells it from `cwd`
+    transcript: str = ""  # the file, where the payload names one
     text: str = ""
     speaker: Speaker = "presumed"
     call: ToolCall | None = None

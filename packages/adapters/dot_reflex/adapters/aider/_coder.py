@@ -63,6 +63,7 @@ class _Supervised(_Base):  # type: ignore[misc]
     def send(self, messages: list[Any], model: Any = None, functions: Any = None) -> Iterator[str]:
         adapter = self.reflex_adapter
         while True:
+            name = (model or self.main_model).name
             sent, received, cost = self.message_tokens_sent, self.message_tokens_received, self.total_cost
             try:
                 yield from super().send(messages, model, functions)
@@ -77,7 +78,8 @@ class _Supervised(_Base):  # type: ignore[misc]
                 self.reflex_switch()
             finally:
                 spent = self.message_tokens_sent - sent, self.message_tokens_received - received, self.total_cost - cost
-                adapter.conversation.spend(*spent)
+                if any(spent):
+                    adapter.conversation.spend(*spent, model=name)
 
     def apply_updates(self) -> set[str]:
         self._reflex_edits = {}

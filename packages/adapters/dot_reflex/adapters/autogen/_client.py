@@ -69,6 +69,14 @@ class SupervisedClient(StandIn, ChatCompletionClient, forwards=_FORWARDED):
         await self.inner.close()
 
 
+def _model_of(client: ChatCompletionClient) -> object:
+    """A result does not name its model, and a client does so only in its settings."""
+    try:
+        return client.dump_component().config.get("model")
+    except Exception:
+        return None
+
+
 class _ClientCall(ModelCall[CreateResult]):
     """Only calls are judged here. An answer is judged when the agent gives it."""
 
@@ -105,7 +113,8 @@ class _ClientCall(ModelCall[CreateResult]):
         else:
             self.response = await client.create(request, **self.options)
         if self.response:
-            self.conversation.spend(self.response.usage.prompt_tokens, self.response.usage.completion_tokens)
+            usage = self.response.usage
+            self.conversation.spend(usage.prompt_tokens, usage.completion_tokens, model=_model_of(client))
 
     async def goes_on_after(self, error: Exception) -> bool:
         verdict = await self.invocation.observe(ModelError(text_of(error), agent=self.agent))

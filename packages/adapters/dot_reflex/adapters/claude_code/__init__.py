@@ -15,7 +15,7 @@ __all__: list[str] = []
 
 EVENT_KEY = "hook_event_name"
 CALL_EVENTS: tuple[str, ...] = ("PreToolUse", "PreSkillShellCommand")
-UNABLE: tuple[str, ...] = ("switch", "usage")
+UNABLE: tuple[str, ...] = ("switch",)
 
 _NEVER_PROMPTS = ("bypassPermissions", "dontAsk")
 _LONGEST_QUESTION = 9000
@@ -46,6 +46,9 @@ def read(payload: Payload) -> Hook | None:
     if name == "PostToolBatch":
         leftovers = [_leftover(entry, agent) for entry in tables_at(payload, "tool_calls")]
         return hook._replace(kind="leftovers", results=leftovers)
+    if name == "StopFailure":
+        words = (text_at(payload, key) for key in ("error", "error_details", "last_assistant_message"))
+        return None if agent else hook._replace(kind="model_error", text=": ".join(dict.fromkeys(filter(None, words))))
     if name == "UserPromptSubmit":
         hook = hook._replace(speaker=_speaker(payload), jobs=_background.notified_in(text_at(payload, "prompt")))
     elif name == "Stop":

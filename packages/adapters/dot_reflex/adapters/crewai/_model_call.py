@@ -18,7 +18,7 @@ from crewai.utilities.string_utils import sanitize_tool_name
 from pydantic import BaseModel
 
 from ... import Question, Verdict
-from ...kit import ModelCall, blocking, mixed, off_loop, setting, text_of, unmixed
+from ...kit import ModelCall, blocking, field, mixed, off_loop, setting, text_of, unmixed
 from . import _private
 from ._assignment import CALL, Assignment, current
 
@@ -75,7 +75,13 @@ class _Watched(_Model):
     def _track_token_usage_internal(self, usage_data: dict[str, Any]) -> None:
         request = _ASKING.get()
         if (payer := request or current()) and (spent := UsageMetrics.from_provider_dict(usage_data)):
-            payer.conversation.spend(spent.prompt_tokens, spent.completion_tokens)
+            payer.conversation.spend(
+                spent.prompt_tokens,
+                spent.completion_tokens,
+                model=field(self, "model"),
+                cache_read=spent.cached_prompt_tokens,
+                cache_write=spent.cache_creation_tokens,
+            )
         counted: Any = request.primary if request else self  # CrewAI adds up the agents' own models only
         super(_Watched, counted)._track_token_usage_internal(usage_data)
 

@@ -66,7 +66,10 @@ class AdkModelCall(ModelCall[Responses]):
         if usage := self.usage:
             output = (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
             total, prompt = usage.total_token_count, usage.prompt_token_count or 0
-            self.conversation.spend(prompt, total - prompt if total else output)  # some count thoughts twice
+            output = total - prompt if total else output  # some count thoughts twice
+            self.conversation.spend(prompt, output, model=self.model.model, cache_read=usage.cached_content_token_count)
+        elif kept and not kept[-1].error_code:
+            self.conversation.spend(None, None)
 
     async def goes_on_after(self, error: Exception) -> bool:
         """The error goes to the user's own fallback first, and only then to `AgentView`'s."""

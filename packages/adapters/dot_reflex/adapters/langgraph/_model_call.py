@@ -16,7 +16,7 @@ from langgraph.constants import TAG_NOSTREAM
 from langgraph.errors import GraphBubbleUp
 
 from ... import ContextRestored, Question, ReflexError, Verdict
-from ...kit import ModelCall, Recent, one_line, setting, warn
+from ...kit import ModelCall, Recent, field, one_line, setting, warn
 from ._invocation import GraphAdapter, Invocation, agent_name, graph_name, task_name
 from ._pauses import Memo, last_memo, pause, resume
 from ._stamps import is_summary, put_stamp, user_text, words_left, woven
@@ -92,8 +92,16 @@ class GraphModelCall(ModelCall[Any]):
         with setting(_ASKING, (task_name(), self.invocation)), setting(var_child_runnable_config, config):
             output = await self.send(woven(self.messages, run.id, latest), run.model)
         response = self.response_in(output)
-        if response and (usage := response.usage_metadata):
-            self.conversation.spend(usage["input_tokens"], usage["output_tokens"])
+        if response and (response.usage_metadata or response.response_metadata):  # a node's own message has neither
+            usage, about = response.usage_metadata, response.response_metadata
+            cached = field(usage, "input_token_details")
+            self.conversation.spend(
+                field(usage, "input_tokens"),
+                field(usage, "output_tokens"),
+                model=about.get("model_name") or about.get("model") or about.get("model_id"),
+                cache_read=field(cached, "cache_read"),
+                cache_write=field(cached, "cache_creation"),
+            )
         if response and self.answer_in(output) is None:
             await self.conversation.narrate(str(response.text), self.agent)
         return output

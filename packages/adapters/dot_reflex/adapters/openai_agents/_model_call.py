@@ -75,7 +75,7 @@ class SdkModelCall(ModelCall[ModelResponse]):
         model, request = self._prepared()
         started = asyncio.get_running_loop().time()
         if not self.streams:
-            self._received(await self._in_time(model.get_response(**request), started))
+            self._received(model, await self._in_time(model.get_response(**request), started))
             return
         holds, finished = self.holding, []
         positional = [request.pop(name) for name in _POSITIONAL]  # as the SDK passes them
@@ -89,7 +89,8 @@ class SdkModelCall(ModelCall[ModelResponse]):
                     holds = False  # it is no answer after all
                 if event.type == "response.completed":
                     whole = event.response
-                    self._received(ModelResponse(whole.output or finished, _items.usage_of(whole.usage), whole.id))
+                    usage = _items.usage_of(whole.usage)
+                    self._received(model, ModelResponse(whole.output or finished, usage, whole.id))
                 elif not holds and event.type not in _FAILURES and self.response is None:
                     self.shown, released, self.unshown = True, self.unshown, []
                     for held in released:
@@ -173,9 +174,15 @@ class SdkModelCall(ModelCall[ModelResponse]):
                 raise ModelTimeoutError(seconds) from None
             raise
 
-    def _received(self, response: ModelResponse) -> None:
+    def _received(self, model: Model, response: ModelResponse) -> None:
         self.response = response
-        self.conversation.spend(response.usage.input_tokens, response.usage.output_tokens)
+        self.conversation.spend(
+            response.usage.input_tokens,
+            response.usage.output_tokens,
+            model=field(model, "model"),
+            cache_read=field(response.usage.input_tokens_details, "cached_tokens"),
+            cache_write=field(response.usage.input_tokens_details, "cache_write_tokens"),
+        )
         if self.is_kept:
             self.invocation.unsent = []
 

@@ -266,4 +266,4 @@ class Steps(ModelCall[Output]):
     def _count_tokens(self) -> None:
         response_id, self.output.response_id = self.output.response_id, None
         if response_id:
-            self.conversation.spend(*_models.spent_on(self.native, response_id))
+            self.conversation.spend(*_models.spent_on(self.native, response_id), model=self.native.agent.llm.model)

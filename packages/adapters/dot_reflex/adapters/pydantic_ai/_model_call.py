@@ -92,7 +92,14 @@ class _Call(ModelCall[ModelResponse]):
             response = live.get()
         else:
             response = await model.request(messages, self.settings, self.parameters)
-        self.conversation.spend(response.usage.input_tokens, response.usage.output_tokens)
+        usage = response.usage
+        self.conversation.spend(
+            usage.input_tokens,
+            usage.output_tokens,
+            model=response.model_name or model.model_name,
+            cache_read=usage.cache_read_tokens,
+            cache_write=usage.cache_write_tokens,
+        )
         for call, result in response.native_tool_calls:
             await self.invocation.witness(call, result)
         if response.tool_calls:

@@ -9,11 +9,14 @@ from ..._model._text import one_line
 from .._doctor._context import context_findings
 from .._doctor._finding import Finding
 from .._doctor._hooks import hook_findings
+from .._doctor._overnight import limit_findings, notify_findings
 from .._doctor._setup import decider_findings, framework_findings, settings_findings, store_findings
 
 _PARTS = {
     "settings": settings_findings,
     "hooks": hook_findings,
+    "limits": limit_findings,
+    "notify": notify_findings,
     "store": store_findings,
     "decider": decider_findings,
     "context": context_findings,

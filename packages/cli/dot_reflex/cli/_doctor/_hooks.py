@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ..._hooks._installing import _openclaw, _opencode
@@ -22,6 +23,20 @@ def hook_findings(folder: Path) -> Iterator[Finding]:
     yield from findings or [Finding("none are in a settings file; `dot-reflex install NAME` supervises a coding CLI")]
     if until := snoozed_until():
         yield Finding(f"steering is snoozed until {local_time(until)}")
+
+
+def programs_with_hooks(folder: Path) -> Iterator[str]:
+    """A file that cannot be read is among the findings above."""
+    for name, file in HOOK_FILES.items():
+        project = _project_of(folder, file.path)
+        paths = (file.path(project, local=True), file.path(project), file.path(None))
+        with suppress(InputError, OSError):
+            if any(installed_in(_table_at(name, path)) for path in paths):
+                yield name
+    if any(_plugin()):
+        yield "openclaw"
+    if any(_opencode_plugin(folder)):
+        yield "opencode"
 
 
 def _project_of(folder: Path, path_in: Callable[..., Path]) -> Path:

@@ -115,7 +115,7 @@ HOOK_FILES = {
     "claude-code": HookFile(
         ".claude/settings.json",
         UserFile(".claude", "settings.json", "CLAUDE_CONFIG_DIR"),
-        (*_SHARED, "PostToolUseFailure", "PostToolBatch", "PreSkillShellCommand"),
+        (*_SHARED, "PostToolUseFailure", "PostToolBatch", "PreSkillShellCommand", "StopFailure"),
         fail_closed={"onFailure": "block"},
         uncommitted=".claude/settings.local.json",
     ),

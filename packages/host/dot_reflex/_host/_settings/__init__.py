@@ -111,7 +111,7 @@ def _laid_over(base: _Table, values: Mapping[str, Any], *, add: bool = False) ->
         elif add or name in _ADD_UP:
             # Among path patterns the last one wins, so the file's `!exception` must not outlast an override.
             value = (*(item for item in old if item not in value), *value)
-        elif name in ("effects", "signals"):
+        elif name in ("effects", "signals", "prices"):
             value = value | {key: item for key, item in old.items() if key not in value}
         changes[name] = value
     return base._replace(**changes)

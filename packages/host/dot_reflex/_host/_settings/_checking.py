@@ -11,6 +11,7 @@ from ..._model._errors import InputError
 from ..._model._settings import Patterns
 from ..._model._text import one_line
 from ..._model._vocabulary import ACTIONS, DECISION_POINTS, EFFECTS
+from .._prices import KINDS
 
 Key = tuple[str, ...]
 Check = Callable[[Any, Key], Any]
@@ -207,6 +208,13 @@ def _rules(value: Any, key: Key) -> tuple[dict[str, Any], ...]:
     return tuple(rules)
 
 
+def _price(value: Any, key: Key) -> dict[str, Any]:
+    price = checked(value, dict.fromkeys(KINDS, _number(zero=True)), key)
+    if not {"input", "output"} <= price.keys():
+        raise BadSetting(key, f"{'.'.join(key)} needs both input and output, in dollars for a million tokens")
+    return price
+
+
 _POSITIVE = _number()
 _COUNT = _number(whole=True, zero=True)
 _PATTERNS = dict.fromkeys(Patterns._fields, _list_of(_text))
@@ -233,6 +241,8 @@ KEYS: dict[str, Any] = {
     "halt_message": _text,
     "trusted": _flag,
     "store": _store,
+    "notify": _list_of(_text),
+    "prices": _map_to(_price),
     "limits": {
         **dict.fromkeys(("steps", "tokens"), _number(whole=True, optional=True)),
         **dict.fromkeys(("seconds", "cost"), _number(optional=True)),
