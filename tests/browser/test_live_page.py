@@ -247,8 +247,8 @@ def test_by_keyboard_alone(start, visit):
     page = visit(start("watch").link)
     approve = page.get_by_role("button", name="Approve").first
     expect(approve).to_be_enabled()
-    page.keyboard.press("Tab")
-    page.keyboard.press("Tab")
+    for _ in ("reason", "deny", "approve"):
+        page.keyboard.press("Tab")
     supervised(verified_run())
     expect(page.locator(".run")).to_have_count(3)
     expect(approve).to_be_focused()  # though the page changed meanwhile

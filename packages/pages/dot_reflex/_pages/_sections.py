@@ -47,6 +47,12 @@ class Section(NamedTuple):
     def edited_tests(self) -> list[ChangedFile]:
         return [file for file in self.files if file.is_an_edited_test]
 
+    @property
+    def other_writes(self) -> list[str]:
+        """Those that the list of files does not give already."""
+        listed = {f"wrote {file.path}" for file in self.files}
+        return [write for write in self.story.writes if write not in listed]
+
 
 def section(story: Story, runs: int) -> Section:
     """`runs` is how many share the page."""
