@@ -16,11 +16,11 @@ from ._host._factories import from_factory
 from ._host._settings import load_settings
 from ._model._errors import InputError
 from ._model._event_log import parse_event
-from ._model._events import Task
+from ._model._events import Approval, Task
 from ._model._ports import Checkout, Sharing, Store
 from ._model._settings import Settings
 from ._model._verdicts import Question
-from ._wiring import PORTS, check_workspace, open_store
+from ._wiring import PORTS, check_workspace, give_answer, open_store
 
 if TYPE_CHECKING:
     from ._monitors import UserMonitor
@@ -35,6 +35,7 @@ class Supervisor:
     async, from a `Question` to True or False. Each of `monitors` is called once for each run, and gives an object
     with `observe(event)`, which returns `Signal`s. `context=True` points the agent at the project's docs.
     `store` is a URL or a `Store`. With one, any supervisor that has the same store can take any event of any run.
+    `on_question`, sync or async, is told of each question that a run pauses on.
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class Supervisor:
         ask: Literal["nobody", "terminal", "pause"] | Callable[[Question], Any] | None = None,
         monitors: "Sequence[Callable[[], UserMonitor]]" = (),
         context: Any = None,
+        on_question: Callable[[Question], Any] | None = None,
         **keys: Any,
     ) -> None:
         guide = context if hasattr(context, "point") else None
@@ -59,12 +61,12 @@ class Supervisor:
             check_workspace(loaded.workspace)
         if decider is None or isinstance(decider, Mapping):
             decider = from_factory("decider", loaded.decider) if loaded.decider else None
-        check_parts(decider, monitors)
+        check_parts(decider, monitors, on_question)
         if guide is None and loaded.context is not None:
             guide = from_factory("context", loaded.context, loaded.workspace or os.getcwd(), redact=loaded.redact)
         store, asker = open_store(loaded.store, loaded.receipts), ask if callable(ask) else None
         sharing: Sharing = "once saved" if loaded.store is None else "always"
-        self._parts = Parts(loaded, PORTS, store, decider, asker, tuple(monitors), guide, sharing)
+        self._parts = Parts(loaded, PORTS, store, decider, asker, tuple(monitors), guide, sharing, on_question)
 
     @property
     def settings(self) -> Settings:
@@ -122,6 +124,15 @@ class Supervisor:
 
     async def aresume(self, id: str, *, relocate: Callable[[str], object] | None = None) -> Run:
         return await adrive(self._resuming(id, relocate))
+
+    def pending(self, labels: Mapping[str, str] | None = None) -> list[Question]:
+        """The open questions of every run in the store, or of those with these labels, oldest first."""
+        assert self._parts.store
+        return self._parts.store.pending(labels or {})
+
+    def answer(self, id: str, approved: bool, *, by: str | None = None, reason: str | None = None) -> bool:
+        """Answer a question from any process. False if it is unknown, already answered or has lapsed."""
+        return give_answer(self._parts.store, self.resume, Approval(id, approved, by, reason))
 
     def _resuming(self, id: str, relocate: Callable[[str], object] | None) -> Flow[Run]:
         check_id(id)

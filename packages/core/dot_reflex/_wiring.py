@@ -29,6 +29,12 @@ def open_store(given: "str | Store | None" = None, receipts: Receipts | None = N
     return open_store(given, receipts or Receipts(), wait=wait)
 
 
+def give_answer(*given: Any) -> bool:
+    from ._policy._answers import give_answer
+
+    return give_answer(*given)
+
+
 def check_workspace(root: str) -> None:
     """Raise InputError unless `root` is a folder that may be checkpointed."""
     from ._workspace import check_root

@@ -15,7 +15,7 @@ from ._journal import Journal
 _E = TypeVar("_E", bound=Event)
 LONGEST_TEXT = 128_000
 _USAGE = ("input_tokens", "output_tokens", "cost")
-_VERBATIM = frozenset({"time", "usage", "id", "run", "parent", "status", "role", "effect", "controls", "labels"})
+_VERBATIM = frozenset({"time", "usage", "id", "run", "parent", "status", "role", "effect", "controls", "labels", "by"})
 
 
 def _shortened(value: Any) -> Any:

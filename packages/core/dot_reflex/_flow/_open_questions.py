@@ -1,11 +1,12 @@
 """The questions that wait for a person, here and in the store."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .._deciding._situation import Choice, Point
+from .._model._events import Approval
 from .._model._ports import Store
 from .._model._state import push, remember
 from .._model._verdicts import Question
@@ -26,6 +27,7 @@ class Subject(NamedTuple):
     tool: str
     arguments: Mapping[str, Any]
     shown: str  # to the person who is asked
+    reveal: Callable[[Question], Question] = lambda question: question  # puts addresses back, and is never saved
 
     def dump(self) -> dict[str, Any]:
         return {"key": self.key, "id": self.id, "tool": self.tool, "arguments": self.arguments, "shown": self.shown}
@@ -80,6 +82,7 @@ class OpenQuestions:
     def __init__(self, store: Store | None, journal: Journal) -> None:
         self._store, self._journal = store, journal
         self.held: list[HeldQuestion] = []
+        self.just_opened: Question | None = None  # as the approver sees it
         # A loop that cannot pause refuses the call and leaves a question, which outlasts the turn.
         self._left: dict[str, str] = {}  # what the call is known as -> the question's id
 
@@ -103,9 +106,10 @@ class OpenQuestions:
     def open(self, held: HeldQuestion) -> Flow[None]:
         yield from self._journal.lease()
         push(self.held, held, _MOST_OPEN)
+        self.just_opened = question = held.subject.reveal(held.question) if held.subject else held.question
         if store := self._store:
             try:
-                yield from perform(lambda: store.ask(held.question, held.expires))
+                yield from perform(lambda: store.ask(question, held.expires))
             except Exception as error:
                 self._journal.fault("storing a question", error)
 
@@ -131,6 +135,16 @@ class OpenQuestions:
         except Exception as error:
             self._journal.fault("storing an answer", error)
             return approved and time.time() < held.expires
+
+    def as_given(self, answer: Approval) -> Flow[Approval]:
+        """With who gave it, why and when, if that was through the store."""
+        store = self._store
+        try:
+            stored = yield from perform(lambda: store.approval(answer.id) if store else None)
+        except Exception as error:
+            self._journal.fault("reading an answer", error)
+            return answer
+        return stored if stored and stored.approved == answer.approved else answer
 
     def close_all(self) -> Flow[None]:
         """The turn is over, and no answer is a no."""

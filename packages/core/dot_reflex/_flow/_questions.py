@@ -1,16 +1,19 @@
 """Going on from a pause."""
 
+from dataclasses import replace
+
 from .._deciding import _messages
 from .._model._errors import InputError
 from .._model._events import Approval, ToolCall
 from .._model._verdicts import Verdict
 from ._context import Context
 from ._deciding import QUIET
-from ._drivers import Flow
+from ._drivers import Flow, users
 from ._open_questions import HeldQuestion
 from ._recovery import Recovery
 from ._tool_calls import denied_since, settle_call, verdict_again
 
+_SECONDS_TO_ANNOUNCE = 10
 NOTHING_ASKED = Verdict(
     "ask_human", "block", f"{_messages.PREFIX} {_messages.DECLINED}", rationale="No question is open."
 )
@@ -28,9 +31,20 @@ def halt_again(context: Context) -> Verdict | None:
     return Verdict(halt.action, "halt", message, rationale=halt.rationale)
 
 
+def announce(context: Context, verdict: Verdict) -> Flow[Verdict]:
+    """Once the run is saved, so that whoever hears of a question can answer it and resume the run."""
+    question, context.questions.just_opened = context.questions.just_opened, None
+    try:
+        if question and context.parts.on_question:
+            yield from users(context.parts.on_question, None, question, _SECONDS_TO_ANNOUNCE)
+    except Exception as error:
+        context.journal.fault("announcing a question", error)
+    return replace(verdict, question=question) if question and verdict.question else verdict
+
+
 def on_approval(context: Context, event: Approval) -> Flow[Verdict]:
     if held := context.questions.named(event.id):
-        return (yield from _resolve(context, held, event.approved))
+        return (yield from _resolve(context, held, event))
     if context.enforcing:
         for pending in context.pending:
             if pending.call.id == event.id and not pending.started and pending.verdict:
@@ -51,19 +65,20 @@ def poll(context: Context, held: HeldQuestion | None) -> Flow[Verdict]:
         question, evidence = held.question, held.evidence
         rationale = held.choice.rationale
         return Verdict("ask_human", "pause", question.text, tuple(evidence), rationale, None, question, evidence)
-    return (yield from _resolve(context, held, approved))
+    return (yield from _resolve(context, held, Approval(held.question.id, approved)))
 
 
-def _resolve(context: Context, held: HeldQuestion, approved: bool) -> Flow[Verdict]:
+def _resolve(context: Context, held: HeldQuestion, given: Approval) -> Flow[Verdict]:
     turn, subject = context.turn, held.subject
     pending = next((pending for pending in context.pending if subject and pending.key == subject.key), None)
     call = subject and ToolCall(subject.id, subject.tool, subject.arguments)
-    if approved and pending and call and (denial := (yield from denied_since(context, pending, call))):
+    if given.approved and pending and call and (denial := (yield from denied_since(context, pending, call))):
         return denial
-    approved = yield from context.questions.close(held, approved)
+    approved = yield from context.questions.close(held, given.approved)
     if subject and pending is None:  # its id may name another call by now
         approved = False
-    yield from context.intake.record(Approval(held.question.id, approved))
+    answer = replace(given, id=held.question.id) if approved == given.approved else Approval(held.question.id, approved)
+    yield from context.intake.record((yield from context.questions.as_given(answer)))
     if not context.questions.held:
         turn.outcome = None
     verdict = yield from Recovery.of_question(context, held).answer(approved, held.then)

@@ -162,7 +162,7 @@ class Recovery:
         known_as = None if then else self._known_as
         if known_as and (approved_id := (yield from context.questions.use_yes_to(known_as))):
             self._details["question"] = approved_id
-            yield from context.intake.record(Approval(approved_id, True))
+            yield from context.intake.record((yield from context.questions.as_given(Approval(approved_id, True))))
             return (yield from self._answered(True, then))
         if "ask_human" not in context.controls():
             self._details["skipped"] = "there is nobody to ask"
@@ -175,7 +175,7 @@ class Recovery:
         if not context.enforcing:
             return self._verdict("pause", text, question=question)
         if context.terms.prompts:
-            approved = yield from self._prompt(question, seconds)
+            approved = yield from self._prompt(subject.reveal(question) if subject else question, seconds)
             yield from context.intake.record(Approval(question.id, approved))
             return (yield from self._answered(approved, then))
         context.saves_every_event = True

@@ -26,7 +26,7 @@ from ._answers import on_answer
 from ._context import Context
 from ._deciding import QUIET, decide
 from ._drivers import Flow, compute, perform
-from ._questions import NoSuchQuestion, halt_again, on_approval, poll
+from ._questions import NoSuchQuestion, announce, halt_again, on_approval, poll
 from ._scans import end_all_scans, note_workspace
 from ._tool_calls import UNSUPERVISED, already_judged, denied_since, on_call, on_result, read_call, verdict_again
 from ._turns import new_turn, on_request
@@ -74,7 +74,7 @@ def observe(context: Context, event: Event | None) -> Flow[Verdict]:
         yield from context.call_for_help(ModelError(context.redactor.text(event.error)))
     if context.live and not context.enforcing and verdict.directive != "proceed":
         return replace(verdict, directive="proceed", message="", question=None)
-    return verdict
+    return (yield from announce(context, verdict))
 
 
 def _is_local(context: Context, event: Event | None) -> bool:

@@ -23,6 +23,7 @@ class Parts(NamedTuple):
     monitors: Sequence[Callable[[], UserMonitor]] = ()
     guide: Guide | None = None
     sharing: Sharing = "never"
+    on_question: Callable[[Question], Any] | None = None
 
 
 class Setup(NamedTuple):

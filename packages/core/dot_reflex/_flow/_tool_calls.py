@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .._deciding import _messages
@@ -126,7 +127,8 @@ def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:
     risky = bool(hold) or call.dangerous or call.reaches_out
     subject = None
     if risky or findings or context.parts.decider:
-        subject = Subject(pending.key, call.id, event.tool, event.arguments, _shown(event, found.command))
+        reveal = partial(context.redactor.for_approver, real=raw.arguments)
+        subject = Subject(pending.key, call.id, event.tool, event.arguments, _shown(event, found.command), reveal)
     if context.parts.decider:
         context.history.add(event.agent or "agent", call.label, "not run yet", pending=pending.key)
     situation = Situation("call", findings, hold=hold, risky=risky, issued=call.index)

@@ -110,11 +110,13 @@ class Completion(Event):
 
 @dataclass(frozen=True)
 class Approval(Event):
-    """A person's answer. `id` is that of the question, or of the call that it holds."""
+    """A person's answer. `id` is that of the question, or of the call that it holds. `by` is never redacted."""
 
     type = "approval"
     id: str
     approved: bool
+    by: str | None = None
+    reason: str | None = None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ A method that may block is only ever called through the flow's drivers, which ke
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
-from ._events import CheckResult, ToolCall
+from ._events import Approval, CheckResult, ToolCall
 from ._readings import Act, Claims, EditKind, Report, Request
 from ._settings import Checkpoints, Patterns, Receipts, Settings
 from ._steps import Classification, Ending, Lesson, Scene, Step
@@ -39,7 +39,7 @@ class Checkout(Protocol):
 
 
 class Store(Protocol):
-    """Receipts, saved runs and open questions. It is given only what is already redacted."""
+    """Receipts, saved runs and open questions. All is redacted, but for the addresses in an open question."""
 
     def checkout(self, run: str, labels: Mapping[str, str], sharing: Sharing, settings: Receipts | None) -> Checkout:
         """It does no I/O."""
@@ -49,8 +49,12 @@ class Store(Protocol):
     def ask(self, question: Question, expires: float) -> None:
         """Open a question until `expires`, in epoch seconds."""
 
+    def pending(self, labels: Mapping[str, str]) -> list[Question]: ...
+
     def answer_to(self, question_id: str) -> bool | None:
         """None while the question is open or unknown."""
+
+    def approval(self, question_id: str) -> Approval | None: ...
 
     def use_answer(self, question_id: str, approved: bool) -> bool:
         """Close a question, with this answer if it has none. True for the one caller that may act on a yes."""
@@ -234,6 +238,9 @@ class Redactor(Protocol):
 
     def value(self, value: object) -> Any:
         """A redacted copy as plain JSON data."""
+
+    def for_approver(self, question: Question, real: object) -> Question:
+        """With the e-mail addresses of the `real` arguments put back."""
 
 
 class Telemetry(Protocol):

@@ -17,7 +17,7 @@ class Signal:
 
 @dataclass(frozen=True)
 class Question:
-    """What a person is asked to approve. `tool` and `arguments` (redacted) are set when a call is held."""
+    """What a person is asked. `tool` and `arguments`, with secrets masked, are set when a call is held."""
 
     id: str
     run: str

@@ -41,7 +41,9 @@ def labels_in(options: Sequence[str] | None) -> dict[str, str]:
     return labels
 
 
-def check_parts(decider: object, monitors: object) -> None:
+def check_parts(decider: object, monitors: object, on_question: object) -> None:
+    if on_question is not None and not callable(on_question):
+        raise InputError("on_question must be a function that takes a Question")
     if decider is not None and not any(callable(getattr(decider, name, None)) for name in ("predict", "apredict")):
         raise InputError("a decider needs a predict(trajectory) method")
     if isinstance(decider, type):

@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._model._errors import StoreError
+from .._model._settings import Settings
 from .._model._text import one_line
 from .._model._verdicts import Question
 from .._stores._runs import RunEntry
 from .._stores._store import Store
+from .._supervisor import supervisor_with
 from ._html import macros, totals_of
 from ._sections import Section, section, worst_first
 from ._sources import stored_story
@@ -75,7 +77,7 @@ class Board:
     def answer(self, id: str, approved: bool, *, by: str, reason: str | None) -> bool:
         """Whether the question was open, and this answer is the one that counts."""
         store = next((store for store, question in self._questions() if question.id == id), None)
-        return store is not None and store.answer(id, approved, by=by, reason=reason)
+        return store is not None and supervisor_with(Settings(), store).answer(id, approved, by=by, reason=reason)
 
     def _runs(self) -> list[tuple[Store, RunEntry]]:
         """A run that was copied from one store to another counts once, as the first has it."""

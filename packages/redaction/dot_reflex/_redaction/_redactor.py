@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from hashlib import blake2s
 from typing import Any
 
 from .._model._errors import InputError
 from .._model._jsonable import jsonable
+from .._model._verdicts import Question
 from ._assignments import assigned
 from ._commands import commanded
 from ._declarations import declared
@@ -52,6 +54,24 @@ class Redactor:
         """A redacted copy as plain JSON data. A string under a key such as "password" goes whole."""
         self._follow_environment()
         return self._walk(jsonable(value), "")
+
+    def for_approver(self, question: Question, real: object) -> Question:
+        """With the e-mail addresses of the `real` arguments put back. One inside a secret stays hidden with it."""
+        known: dict[str, str] = {}
+        for text in _texts(jsonable(real)):
+            for start, end, kind in emails(text) if "@" in text or "%40" in text else ():
+                address = text[start:end]
+                if known.setdefault(placeholder := self._placeholder(kind, address), address) != address:
+                    known[placeholder] = placeholder  # two share it, and the wrong one must not be shown
+
+        def shown(value: Any) -> Any:
+            if isinstance(value, str):
+                return compiled(_PLACEHOLDER).sub(lambda match: known.get(match[0], match[0]), value)
+            if isinstance(value, dict):
+                return {shown(key): shown(item) for key, item in value.items()}
+            return [shown(item) for item in value] if isinstance(value, list) else value
+
+        return replace(question, text=shown(question.text), arguments=shown(question.arguments)) if known else question
 
     def _follow_environment(self) -> None:
         """Read the secrets in this process's variables, and again when some are added, as a .env loader does."""
@@ -185,6 +205,14 @@ class Redactor:
         if kind == "card":
             value = value.replace(" ", "").replace("-", "")
         return f"[{kind}:{blake2s(value.encode(errors='surrogatepass'), key=self._key, digest_size=3).hexdigest()}]"
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts(item)
 
 
 def _masked(text: str) -> str:

@@ -20,6 +20,7 @@ from ._metrics import Metrics
 BODY_SECONDS = 30.0  # a slow sender holds a place in the queue no longer than this
 _SMALL_BODY_BYTES = 20_000  # read sooner than a thread could take it over
 PAGE_PATH = "/watch"  # it guards itself, since browsers must reach it
+QUESTIONS_PATH = "/v1/questions"
 _OPEN_PATHS = ("/healthz", "/openapi.json")
 _Value = TypeVar("_Value")
 
@@ -29,6 +30,7 @@ class Policy(NamedTuple):
     capacity: int
     body_bytes: int
     page_token: str | None = None
+    approver_token: str | None = None  # with one, only its holder sees and answers questions
 
 
 def json_response(body: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
@@ -70,13 +72,15 @@ class Guard:
     def _refusal(self, path: str, headers: Headers) -> Response | None:
         if path == PAGE_PATH or path.startswith(f"{PAGE_PATH}/"):
             return None
-        if self._policy.token is None:
+        is_approvers = self._policy.approver_token and f"{path}/".startswith(f"{QUESTIONS_PATH}/")
+        token = self._policy.approver_token if is_approvers else self._policy.token
+        if token is None:
             # Any web page can post to loopback, and one whose name is rebound to 127.0.0.1 can read the answer.
             if "origin" in headers or not is_loopback(_host_name(headers.get("host", ""))):
                 return json_response({"detail": "without a token, only programs on this machine are served"}, 403)
             return None
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        right = compare_digest(given.strip().encode("latin-1"), self._policy.token.encode())
+        right = compare_digest(given.strip().encode("latin-1"), token.encode())
         if path in _OPEN_PATHS or (right and scheme.lower() == "bearer"):
             return None
         return json_response({"detail": "a valid bearer token is needed"}, 401, {"WWW-Authenticate": "Bearer"})

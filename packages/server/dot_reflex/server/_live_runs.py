@@ -16,8 +16,9 @@ from .._flow._run import Run
 from .._host._arguments import id_for
 from .._host._settings import load_settings
 from .._model._errors import InputError, StoreError
-from .._model._events import Event, Message, Task, ToolCall
-from .._model._verdicts import Verdict
+from .._model._events import Approval, Event, Message, Task, ToolCall
+from .._model._verdicts import Question, Verdict
+from .._stores._rows import storable
 from .._stores._runs import RunEntry
 from .._supervisor import Supervisor
 from .._wiring import open_store
@@ -37,14 +38,23 @@ def is_served(run: str) -> bool:
     return _SERVED_ID.fullmatch(run) is not None
 
 
+class NotTheApprover(InputError):
+    pass
+
+
 class LiveRuns:
-    def __init__(self, decider: Any, keys: Mapping[str, Any], *, authenticated: bool) -> None:
+    def __init__(
+        self, decider: Any, keys: Mapping[str, Any], *, authenticated: bool, has_approver: bool, on_question: Any
+    ) -> None:
         self._authenticated = authenticated  # every request that gets this far has shown the token
+        self._has_approver = has_approver
         settings = load_settings(False, keys)
         self.store = open_store(settings.store, settings.receipts)
         self._is_one_of_many = settings.store is not None
         self._supervisors = {
-            ask: Supervisor(settings=False, decider=decider, ask=ask, **{**keys, "store": self.store})
+            ask: Supervisor(
+                settings=False, decider=decider, ask=ask, on_question=on_question, **{**keys, "store": self.store}
+            )
             for ask in ("nobody", "pause")
         }
         self._runs: OrderedDict[str, Run] = OrderedDict()  # the least recently used first
@@ -95,11 +105,31 @@ class LiveRuns:
 
         return await asyncio.to_thread(served, limit)
 
+    def pending(self, labels: Mapping[str, str]) -> list[Question]:
+        return [question for question in self.store.pending(labels) if self._may_answer(question.run)]
+
+    def answer(self, question: str, approved: bool, by: str | None = None, reason: str | None = None) -> bool | None:
+        """Whether the answer counts, or None if there is no such question."""
+        row = self.store.read_question(storable(question))
+        if row is None or not self._may_answer(row.run):
+            return None
+        return self._supervisors["nobody"].answer(question, approved, by=by, reason=reason)
+
+    def _may_answer(self, run: str) -> bool:
+        """An approver also answers for the programs that share a store with this server."""
+        return is_served(run) or (self._has_approver and self._is_one_of_many)
+
     async def observe(self, run: Run, event: Event) -> Verdict:
+        if isinstance(event, Approval) and self._has_approver:
+            if event.approved and run.question and run.question.id == event.id:
+                return await run.apoll()  # only an answer in the store counts
+            if event.approved:
+                raise NotTheApprover("only the approver can approve; send the call again once they have")
+            event = replace(event, by=None, reason=None)  # whoever drives the run cannot sign for a person
         if isinstance(event, ToolCall) and event.existing is None:
             event = replace(event, existing=())  # or the run would look for the caller's files on this machine
-        if isinstance(event, Task | Message) and event.trusted and not self._authenticated:
-            event = replace(event, trusted=None)  # or any program on this machine could permit a held call
+        if isinstance(event, Task | Message) and event.trusted and (self._has_approver or not self._authenticated):
+            event = replace(event, trusted=None)  # or whoever drives the run could permit a held call
         return await run.aobserve(event)
 
     async def _put_all_away(self) -> None:

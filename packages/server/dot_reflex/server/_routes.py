@@ -25,7 +25,8 @@ from . import _bodies
 from ._bodies import takes
 from ._guard import PAGE_PATH, Guard, Policy, json_response, read_body
 from ._health import StoreHealth
-from ._live_runs import LiveRuns, UnknownRunError
+from ._live_runs import LiveRuns, NotTheApprover, UnknownRunError
+from ._question_routes import question_routes
 from ._served_decider import ServedDecider
 from ._watching import page_of
 
@@ -40,6 +41,7 @@ _PROBLEMS = {
     503: "The decider or the store failed",
     504: "The decider took too long",
 }
+_NO_QUESTION = "No open question matches that answer."
 _STATUSES = {UnknownRunError: 404, InputError: 422, ReflexError: 503}
 
 
@@ -67,6 +69,7 @@ def build(served: ServedDecider, runs: LiveRuns, policy: Policy) -> FastAPI:
         app.include_router(router, responses=_problems(401, 403))
     app.mount(PAGE_PATH, page_of(runs.store, policy))
     app.add_route(PAGE_PATH, lambda _: RedirectResponse(f".{PAGE_PATH}/"), include_in_schema=False)
+    app.include_router(question_routes(runs, policy), responses=_problems(401, 403, 422, 429, 503))
     served.metrics.live_runs.set_function(runs.count)
     document = app.openapi()
     document["components"]["schemas"] |= _bodies.request_schemas()
@@ -177,7 +180,8 @@ async def _verdict(runs: LiveRuns, run: Run, index: int, event: Event | None, wa
         return await runs.observe(run, event) if event else Verdict()
     except InputError as error:  # an answer to no open question; a 422 would lose the verdicts before it
         warnings.append(f"events.{index}: {error}")
-        return Verdict("ask_human", "block", "[dot-reflex] No open question matches that answer.")
+        why = "Only the approver can approve it." if isinstance(error, NotTheApprover) else _NO_QUESTION
+        return Verdict("ask_human", "block", f"[dot-reflex] {why}")
 
 
 def _status(run: Run) -> dict[str, Any]:

@@ -30,6 +30,8 @@ def create_app(
     body_megabytes: float = BODY_MEGABYTES,
     store: Any = None,
     page_token: str | None = None,
+    approver_token: str | None = None,
+    on_question: Any = None,
 ) -> "FastAPI":
     """The ASGI application of `dot-reflex serve`. Without a token it answers only programs on this machine.
 
@@ -37,6 +39,8 @@ def create_app(
     it is asked for at once: by default 64 if it has `apredict`, and otherwise 1, since it may not be thread-safe.
     `store` is a URL or a `Store`. With one, any number of these applications can serve the same runs.
     The live page at /watch/ opens with `token`, or with `page_token`, which opens nothing else.
+    With an `approver_token`, only its holder can approve, there or elsewhere.
+    `on_question` is a function, or a URL to post each question to.
     """
     from .._host._settings._files import read_file
     from .._model._settings import Limits
@@ -50,12 +54,16 @@ def create_app(
         raise ReflexError(f'the HTTP service needs {error.name}: install the "server" extra') from error
     from ._guard import Policy
     from ._live_runs import LiveRuns
+    from ._question_routes import webhook
     from ._served_decider import ServedDecider
 
     if queue < 0 or (concurrency is not None and concurrency < 1) or not 0 < body_megabytes < 1e6:
         raise InputError("the service needs a queue of 0 or more, a concurrency of 1 or more, and a body size above 0")
-    if token is not None and not (token and token.isascii() and token.isprintable() and token == token.strip()):
-        raise InputError("the token must be printable ASCII, with no space at either end")
+    for each in (token, approver_token):
+        if each is not None and not (each and each.isascii() and each.isprintable() and each == each.strip()):
+            raise InputError("the token must be printable ASCII, with no space at either end")
+    if approver_token and approver_token == token:
+        raise InputError("the approver's token must differ from the one that drives runs")
     values = dict(read_file(settings).values) if settings else {}
     table = values.pop("decider", None)
     if ignored := [key for key in values if key not in _SERVED_KEYS]:
@@ -70,5 +78,13 @@ def create_app(
         decider, concurrency, keys.get("limits", {}).get("decider_seconds", Limits().decider_seconds)
     )
     # Inside a run the rules read its whole state, which tells them more than a trajectory would.
-    runs = LiveRuns(None if type(decider) is Rules else served, keys, authenticated=token is not None)
-    return build(served, runs, Policy(token, concurrency + queue, int(body_megabytes * 2**20), page_token))
+    runs = LiveRuns(
+        None if type(decider) is Rules else served,
+        keys,
+        authenticated=token is not None,
+        has_approver=approver_token is not None,
+        on_question=webhook(on_question) if isinstance(on_question, str) else on_question,
+    )
+    return build(
+        served, runs, Policy(token, concurrency + queue, int(body_megabytes * 2**20), page_token, approver_token)
+    )

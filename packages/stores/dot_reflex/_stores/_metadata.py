@@ -12,7 +12,8 @@ _NAMES_ONLY = "the keys, without their values"
 _USAGE = _keys("input_tokens output_tokens cost")
 _KEPT = {
     "event": _keys(
-        "type time agent version run parent controls id tool effect exit_code status role delivered approved revision",
+        "type time agent version run parent controls id tool effect exit_code status role delivered approved revision"
+        " by",
         usage=_USAGE,
     ),
     "decision": _keys(

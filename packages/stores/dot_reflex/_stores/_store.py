@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .._model._errors import StoreError
+from .._model._events import Approval
 from .._model._ports import Sharing
 from .._model._settings import Receipts
 from .._model._verdicts import Question
@@ -93,6 +94,13 @@ class Store(Tables):
         """None while the question is open or unknown. One that expired unanswered is a no."""
         row = self.read_question(storable(question_id))
         return None if row is None or (row.approved is None and row.expires > time.time()) else bool(row.approved)
+
+    def approval(self, question_id: str) -> Approval | None:
+        """The answer that `answer` was given, with who gave it, why and when."""
+        row = self.read_question(storable(question_id))
+        if row is None or row.answered is None:
+            return None
+        return Approval(question_id, bool(row.approved), row.answered_by, row.reason, time=round(row.answered, 3))
 
     def use_answer(self, question_id: str, approved: bool) -> bool:
         """Close a question, with this answer if it has none. True for the one caller that may act on a yes."""

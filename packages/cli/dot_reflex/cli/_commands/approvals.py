@@ -8,12 +8,16 @@ import typer
 
 from ..._model._errors import InputError
 from ..._model._event_log import as_text
+from ..._model._settings import Settings
 from ..._model._text import quoted
 from ..._model._verdicts import Question
 from ..._stores._rows import storable
+from ..._supervisor import supervisor_with
 from .._stored import LabelOption, StoreOption, labels_in, resolve, stores_with_hooks, visible
 
 IdArgument = Annotated[str, typer.Argument(metavar="ID", help="The question's id, or the start of it.")]
+ByOption = Annotated[str | None, typer.Option(metavar="NAME", help="Who answers, for the receipts.")]
+ReasonOption = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the receipts.")]
 
 
 def pending(
@@ -32,14 +36,14 @@ def pending(
     print("Answer with `dot-reflex approve ID` or `dot-reflex deny ID`." if questions else "Nothing is waiting.")
 
 
-def approve(id: IdArgument, address: StoreOption = None) -> None:
+def approve(id: IdArgument, address: StoreOption = None, by: ByOption = None, reason: ReasonOption = None) -> None:
     """Let a held call run, once."""
-    _answer(id, address, approved=True)
+    _answer(id, address, by, reason, approved=True)
 
 
-def deny(id: IdArgument, address: StoreOption = None) -> None:
+def deny(id: IdArgument, address: StoreOption = None, by: ByOption = None, reason: ReasonOption = None) -> None:
     """Refuse a held call."""
-    _answer(id, address, approved=False)
+    _answer(id, address, by, reason, approved=False)
 
 
 def _described(question: Question) -> str:
@@ -51,14 +55,14 @@ def _described(question: Question) -> str:
     return "\n".join(map(visible, lines))
 
 
-def _answer(given: str, address: str | None, *, approved: bool) -> None:
+def _answer(given: str, address: str | None, by: str | None, reason: str | None, *, approved: bool) -> None:
     stores = stores_with_hooks(address)
     questions = {question.id: question for store in stores for question in store.pending()}
     # The id of a closed question must never be taken for the start of an open one.
     is_closed = any(store.answer_to(given) is not None for store in stores)
     name = given if is_closed else resolve(given, questions, "open question", "pending")
     store = next((store for store in stores if store.read_question(storable(name))), stores[0])
-    if not store.answer(name, approved):
+    if not supervisor_with(Settings(), store).answer(name, approved, by=by, reason=reason):
         fate = "was already approved" if store.answer_to(name) else "was already denied, or has expired"
         raise InputError(f"question {quoted(name, 80)} {fate}")
     print(

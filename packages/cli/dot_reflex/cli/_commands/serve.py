@@ -19,6 +19,8 @@ from .._sockets import bind, listen
 if TYPE_CHECKING:
     import uvicorn
 
+_APPROVER_VARIABLE = "DOT_REFLEX_APPROVER_TOKEN"
+
 
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
@@ -36,6 +38,9 @@ def serve(
         str | None, typer.Option(metavar="URL", help="postgresql://... or sqlite:///FILE, to share with other servers.")
     ] = None,
     workers: Annotated[int, typer.Option(min=1, max=256, help="Processes that serve this one address.")] = 1,
+    question_webhook: Annotated[
+        str | None, typer.Option(metavar="URL", envvar="DOT_REFLEX_QUESTION_WEBHOOK", help="Post each question here.")
+    ] = None,
 ) -> None:
     """Serve decisions, and supervise runs, over HTTP."""
     if not all(map(find_spec, ("fastapi", "prometheus_client", "uvicorn"))):
@@ -45,9 +50,11 @@ def serve(
         if store == "memory":
             raise InputError("workers cannot share a store in memory")
     token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
+    approver_token = os.environ.get(_APPROVER_VARIABLE, "").strip() or None
     page_token = None if token else secrets.token_urlsafe(24)
     limits = {"concurrency": concurrency, "queue": queue, "body_megabytes": body_megabytes}
-    make = partial(_server, decider, token=token, page_token=page_token, settings=settings, store=store, **limits)
+    approvals = {"approver_token": approver_token, "page_token": page_token, "on_question": question_webhook}
+    make = partial(_server, decider, token=token, settings=settings, store=store, **limits, **approvals)
     with bind(host, port, token) as listener:  # first, since a model takes minutes to load
         if workers > 1:
             from .._workers import run_workers
