@@ -7,16 +7,28 @@ from ._driver import Driver, Reply, Stage
 from ._script import Call, Fail, Say
 from ._server import ModelServer
 
-__all__ = ["AdapterSuite", "Call", "Driver", "Fail", "ModelServer", "Reply", "Say", "Stage", "StoreSuite"]
+__all__ = [
+    "AdapterSuite",
+    "Call",
+    "Driver",
+    "Fail",
+    "ModelServer",
+    "Reply",
+    "Say",
+    "Stage",
+    "StoreSuite",
+    "check_policy",
+]
 
-_NEED_PYTEST = {"AdapterSuite": "._suite", "StoreSuite": "._store_suite"}
+_LOADED_LATE = {"check_policy": "._policy", "AdapterSuite": "._suite", "StoreSuite": "._store_suite"}
 
 if TYPE_CHECKING:
+    from ._policy import check_policy
     from ._store_suite import StoreSuite
     from ._suite import AdapterSuite
 else:
 
     def __getattr__(name):
-        if name not in _NEED_PYTEST:
+        if name not in _LOADED_LATE:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(_NEED_PYTEST[name], __name__), name)
+        return getattr(import_module(_LOADED_LATE[name], __name__), name)

@@ -41,6 +41,7 @@ COMMANDS = {
     "logs": "routing",
     "serve": "serve",
     "eval": "evaluate",
+    "test": "policy",
     "conformance": "conformance",
 }
 

@@ -2,6 +2,8 @@
 
 import logging
 import os
+import re
+import time
 from collections.abc import Collection
 from datetime import datetime
 from typing import Annotated
@@ -19,6 +21,8 @@ from .._pages._wording import visible as visible
 from .._stores._opening import open_store
 from .._stores._store import Store
 
+_AGE = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])")
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 STORE_HELP = "postgresql://..., sqlite:///FILE, or sqlite for the local file. By default, the one in the settings."
 StoreOption = Annotated[str | None, typer.Option("--store", metavar="URL", help=STORE_HELP)]
 LabelOption = Annotated[
@@ -58,6 +62,15 @@ def resolve(prefix: str, names: Collection[str], noun: str, listing: str) -> str
         examples = ", ".join(one_line(name, 80) for name in found[:3])
         raise InputError(f"{quoted(prefix, 80)} fits {len(found)} {noun}s, such as {examples}; give more of the id")
     return found[0]
+
+
+def moment(since: str) -> float:
+    if age := _AGE.fullmatch(since):
+        return time.time() - float(age[1]) * _UNIT_SECONDS[age[2]]
+    try:
+        return datetime.fromisoformat(since).timestamp()
+    except (ValueError, OverflowError, OSError):
+        raise InputError(f"--since {quoted(since, 60)}: give an age such as 12h or 3d, or an ISO date") from None
 
 
 def local_time(seconds: float) -> str:

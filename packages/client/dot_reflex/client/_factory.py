@@ -1,12 +1,11 @@
 """The `[decider]` table of the settings, as a decider."""
 
 import os
-import sys
 from collections.abc import Callable, Mapping
-from importlib import import_module
 from typing import Any
 
 from .._host._factories import from_factory
+from .._host._importing import imported
 from .._model._errors import InputError
 from .._model._text import quoted
 from ._cascade import Cascade
@@ -96,19 +95,7 @@ def _own_model(options: dict[str, Any]) -> Any:
 def _imported(options: dict[str, Any]) -> Any:
     """`module:name` is a decider, or a class or function that makes one."""
     target = options["object"]
-    module, _, name = target.partition(":")
-    if not all(part.isidentifier() for part in (*module.split("."), *name.split("."))):
-        raise InputError(f"a decider object is written module:name, not {quoted(target)}")
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())  # last, so that the folder's files shadow nothing
-    try:
-        found: Any = import_module(module)
-        for part in name.split("."):
-            found = getattr(found, part)
-        if isinstance(found, type) or (callable(found) and not _is_decider(found)):
-            found = found()
-    except Exception as error:
-        raise InputError(f"cannot load the decider {target}: {type(error).__name__}: {error}") from error
+    found = imported(target, "decider", _is_decider)
     if not _is_decider(found):
         raise InputError(f"{target} is not a decider: it has neither predict nor apredict")
     return found

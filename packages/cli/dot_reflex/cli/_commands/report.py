@@ -1,10 +1,8 @@
 """`dot-reflex report`: one HTML page about stored runs, or about replayed logs."""
 
 import os
-import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -22,10 +20,7 @@ from .._logs import Log, find_logs, judge_all, warn
 from .._logs._finding import Found
 from .._logs._options import SettingsOption, supervisor_for
 from .._report._saving import check_target, save
-from .._stored import LabelOption, StoreOption, chosen_store, labels_in
-
-_AGE = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])")
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+from .._stored import LabelOption, StoreOption, chosen_store, labels_in, moment
 
 
 def report(
@@ -46,7 +41,7 @@ def report(
     address: StoreOption = None,
 ) -> None:
     """Write one self-contained HTML page: each run's outcome, cost, changes and verdicts."""
-    start = _moment(since) if since else None
+    start = moment(since) if since else None
     check_target(output)
     reads_store, labels, found = bool(run or not logs), labels_in(label), find_logs(logs or ())
     if logs and labels:
@@ -65,15 +60,6 @@ def report(
             print(f"Wrote {one_line(output, 1000)}: {counted(len(sections), 'run')}.")
     if unreadable:
         raise typer.Exit(1)
-
-
-def _moment(since: str) -> float:
-    if age := _AGE.fullmatch(since):
-        return time.time() - float(age[1]) * _UNIT_SECONDS[age[2]]
-    try:
-        return datetime.fromisoformat(since).timestamp()
-    except (ValueError, OverflowError, OSError):
-        raise InputError(f"--since {quoted(since, 60)}: give an age such as 12h or 3d, or an ISO date") from None
 
 
 def _chosen_runs(store: Store, wanted: Sequence[str], labels: Mapping[str, str], start: float | None) -> list[str]:

@@ -9,6 +9,7 @@ from ..._model._errors import InputError
 from ..._model._text import one_line
 from ._finding import Found
 from ._model import Log
+from ._stored_runs import StoredRun
 
 _T = TypeVar("_T")
 _WARNINGS_SHOWN = 10
@@ -19,7 +20,7 @@ def warn(text: str) -> None:
 
 
 def judge_all(
-    found: Sequence[Found], judge: Callable[[str, Log], _T], *, progress: bool = True
+    found: Sequence[Found | StoredRun], judge: Callable[[str, Log], _T], *, progress: bool = True
 ) -> Iterator[tuple[str, _T | InputError]]:
     """Each run's name with what `judge` makes of it, or with why that failed. Faults also go to standard error."""
     others = []

@@ -27,6 +27,19 @@ def load_settings(
     has_monitors: bool = False,
 ) -> Settings:
     """Read `file` (None looks for one, False uses none) and lay `overrides` over it. An override of None is absent."""
+    given = _checked_overrides(overrides)
+    source = _source(file, start or given.get("workspace"))
+    base = _laid_over(Settings(source=source.path), source.values) if source else Settings()
+    settings = _laid_over(base, given)
+    _warn_of_unknown_signals(settings.signals, has_monitors)
+    return settings
+
+
+def laid_over(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
+    return _laid_over(settings, _checked_overrides(overrides))
+
+
+def _checked_overrides(overrides: Mapping[str, Any]) -> dict[str, Any]:
     try:
         given = checked({name: value for name, value in overrides.items() if value is not None or name not in KEYS})
     except BadSetting as bad:
@@ -34,11 +47,7 @@ def load_settings(
     given.pop("version", None)
     if "workspace" in given:
         given["workspace"] = os.path.abspath(os.path.expanduser(given["workspace"]))
-    source = _source(file, start or given.get("workspace"))
-    base = _laid_over(Settings(source=source.path), source.values) if source else Settings()
-    settings = _laid_over(base, given)
-    _warn_of_unknown_signals(settings.signals, has_monitors)
-    return settings
+    return given
 
 
 def _warn_of_unknown_signals(names: Collection[str], has_monitors: bool) -> None:
