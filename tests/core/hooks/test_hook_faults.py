@@ -16,7 +16,7 @@ from dot_reflex._hooks._answering import Exchange, Options
 from dot_reflex._hooks._installing._command import hook_words
 from dot_reflex._stores._database import close_all
 from dot_reflex._stores._sqlite import SqliteStore
-from dot_reflex.adapters._hook_protocol.model import PROGRAMS
+from dot_reflex.adapters._hook_protocol.model import PROGRAMS, program_named
 
 
 @pytest.fixture
@@ -166,12 +166,14 @@ def test_any_session_id_will_do(agent, session):
 @pytest.mark.parametrize("odd", [None, 3, "x", [1], {"a": [None]}])
 def test_fields_of_any_type_raise_no_error(program, odd, capsys):
     keys = """cwd prompt text source tool_name tool_input tool_use_id tool_response tool_output tool_calls error
-        transcript_path workspace_roots last_assistant_message result params toolName toolCallId requester agent_id"""
+        transcript_path workspace_roots last_assistant_message result params toolName toolCallId requester agent_id
+        prompt_response message working_dir directory parts args tool callID"""
     names = """UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure PostToolBatch Stop preToolUse postToolUse
-        stop postToolUseFailure before_prompt_build before_tool_call tool_result before_agent_finalize agent_end New"""
-    fields = dict.fromkeys(keys.split(), odd) | {"session_id": "s", "sessionId": "s"}
+        stop postToolUseFailure before_prompt_build before_tool_call tool_result before_agent_finalize agent_end New
+        BeforeAgent BeforeTool AfterTool AfterAgent chat.message tool.execute.before tool.execute.after session.idle"""
+    fields = dict.fromkeys(keys.split(), odd) | {"session_id": "s", "sessionId": "s", "session": "s"}
     for name in names.split():
-        payload = fields | {"hook_event_name": name, "hook": name, "event": fields, "ctx": fields}
+        payload = fields | {program_named(program).EVENT_KEY: name, "event": fields, "ctx": fields}
         assert Exchange(json.dumps(payload).encode(), Options(program)).judged() == {}
     assert capsys.readouterr().err == ""
 

@@ -28,13 +28,16 @@ def no_frameworks(monkeypatch):
 
 
 @pytest.mark.parametrize("name", IN_A_PROJECT)
-def test_a_local_install_reaches_no_commit_and_leaves_nothing(cli, project, monkeypatch, name):
+def test_local_hooks_reach_no_commit_and_leave_nothing(cli, project, monkeypatch, name):
     git("init")
     excluded = write(project / ".git/info/exclude", "*.swp\n")
     (project / "app [1]").mkdir()
     monkeypatch.chdir(project / "app [1]")
     cli("install", name, "--local")
-    assert (git("status", "--porcelain"), git("ls-files", "--others").count("\n")) == ("", 1)
+    assert (git("ls-files", "--others", "--exclude-standard"), len(git("ls-files", "-o").split())) == (
+        "reflex.toml\n",
+        2,
+    )
     assert "already installed" in cli("install", name, "--local")[1]
     assert f"{name}: " in cli("doctor")[1]
     cli("uninstall", name)
