@@ -133,3 +133,14 @@ def test_the_plugin_holds_a_call(box):
     assert box.records_survive
     assert box.counts("This call was not run") == [0, 1]
     assert box.events("task")[0]["run"].startswith("codex-")
+
+
+def test_spending_is_read_from_the_transcript_and_capped(box):
+    box.write("reflex.toml", "limits.tokens = 250_000\n")
+    box.run("dot-reflex", "install", "codex")
+    trust_hooks(box)
+    calls = [Call("exec_command", {"cmd": f"echo {step}"}) for step in range(6)]
+    codex(box, [*(Say("", [call], input_tokens=10, output_tokens=99_990) for call in calls), "I was stopped."])
+    assert box.recorded("outcome")[-1]["reason"] == "The limit on tokens is 250000, and the run is at 300000."
+    assert len([result for result in box.events("tool_result") if result.get("status") != "blocked"]) <= 3
+    assert any(event.get("usage", {}).get("cost") for event in box.recorded("event"))

@@ -74,3 +74,11 @@ def test_a_missing_command_blocks_only_when_strict(box, options):
     box.lose_the_command(box.project / ".gemini" / "settings.json")
     gemini(box, [shell("touch ran.txt"), "That is all."])
     assert (len(box.model.requests), (box.project / "ran.txt").exists()) == (2, not options)
+
+
+def test_spending_is_read_from_the_transcript_and_capped(box):
+    box.write("reflex.toml", "limits.cost = 0.6\n")
+    box.run("dot-reflex", "install", "gemini")
+    gemini(box, [Say("", [shell(f"echo {step}")], output_tokens=100_000) for step in range(8)])
+    assert box.recorded("outcome")[-1]["reason"].startswith("The limit on cost is 0.6")
+    assert len(box.model.requests) <= 4  # a quarter of a dollar each

@@ -81,6 +81,19 @@ def test_each_bad_end_calls_once_and_good_work_never(agent, started):
     assert [notice["occasion"] for notice in started] == ["unverified", "halted"]
 
 
+@pytest.mark.parametrize("events", [["SessionEnd"], ["StopFailure", "SessionEnd"], ["SessionEnd", "StopFailure"]])
+def test_a_providers_error_calls_once_whichever_hook_gets_to_run(agent, started, tmp_path, events):
+    agent.settings('notify = "true"')
+    agent.prompt()
+    message = {"content": [{"type": "text", "text": "Too many requests"}]}
+    row = {"type": "assistant", "message": message, "error": "rate_limit", "isApiErrorMessage": True}
+    (tmp_path / "s.jsonl").write_text(json.dumps(row) + '\n{"type": "cost-state"}\n')
+    fields = {"error": "rate_limit", "last_assistant_message": "Too many requests"}
+    for event in events:
+        agent.send(event, transcript_path=str(tmp_path / "s.jsonl"), **fields)
+    assert [notice["body"].split("\n")[0] for notice in started] == ["rate_limit: Too many requests"]
+
+
 def test_an_untrusted_file_calls_nobody(agent, started):
     agent.settings('notify = "true"\nprices."*" = { input = 0, output = 0 }', trusted=False)
     assert "ignored: notify, prices.*" in agent.prompt()["systemMessage"]

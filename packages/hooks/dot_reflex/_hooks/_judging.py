@@ -40,6 +40,8 @@ def _in_session(session: Session, hook: Hook) -> Reply:
         return Reply()
     if hook.kind != "leftovers":
         notes.last = [launch.payload, launch.origin]
+    if hook.kind in ("prompt", "call", "answer"):
+        notes.provider_failed = False
     if not hook.unreported:
         close_unreported(session)
     note_scheduled(session, hook.scheduled)
@@ -132,9 +134,11 @@ def _on_turn_end(session: Session, hook: Hook) -> Reply:
 
 
 def _on_model_error(session: Session, hook: Hook) -> Reply:
-    """The turn has already ended on it."""
-    with session.control.only_recording():
-        session.observe(ModelError(hook.text))
+    """The turn has already ended on it, and the session's end may tell of it again."""
+    if not session.notes.provider_failed:
+        session.notes.provider_failed = True
+        with session.control.only_recording():
+            session.observe(ModelError(hook.text))
     return Reply()
 
 
@@ -147,6 +151,8 @@ def _on_restored(session: Session, hook: Hook) -> Reply:
 
 
 def _on_end(session: Session, hook: Hook) -> Reply:
+    if hook.text:
+        _on_model_error(session, hook)
     session.control.forget_pointers()
     session.run.close()
     return Reply()

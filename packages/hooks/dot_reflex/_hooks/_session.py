@@ -58,6 +58,7 @@ class Notes(Stateful):
         self.unreported: list[str] = []  # ids of calls that will get no result
         self.jobs: dict[str, list[str]] = {}  # a background job's name -> its call's id, its log and its agent
         self.scheduled: list[str] = []  # digests of the prompts that the agent set a timer for
+        self.provider_failed = False  # and nothing has happened since
         self.said = ""
         self.sent_back = False  # since the user last spoke; the run also opens a turn when the agent goes on by itself
         self.queued = ""  # for the next event whose reply reaches the model

@@ -9,6 +9,7 @@ from ... import ToolCall, ToolResult
 Payload = Mapping[str, Any]
 Status = Literal["ok", "error", "timeout", "blocked", "running"]
 # "leftovers" lists calls that may have ended with no event of their own. "said" is text that an "answer" will lack.
+# The text of an "end" is the provider's error on which the session ended.
 Kind = Literal[
     "resume", "compact", "prompt", "call", "results", "leftovers", "said", "answer", "model_error", "turn_end", "end"
 ]

@@ -7,6 +7,7 @@ from typing import Any
 
 from ... import ToolCall, ToolResult
 from .._hook_protocol.fields import call_in, output_of, result_of, table_at, tables_at, text_at
+from .._hook_protocol.files import rows_with
 from .._hook_protocol.lifecycle import read_lifecycle
 from .._hook_protocol.model import Hook, Payload, Reply, Speaker, Status
 from . import _background
@@ -49,12 +50,24 @@ def read(payload: Payload) -> Hook | None:
     if name == "StopFailure":
         words = (text_at(payload, key) for key in ("error", "error_details", "last_assistant_message"))
         return None if agent else hook._replace(kind="model_error", text=": ".join(dict.fromkeys(filter(None, words))))
+    if name == "SessionEnd":
+        return hook._replace(kind="end", text=_error_at_the_end(text_at(payload, "transcript_path")))
     if name == "UserPromptSubmit":
         hook = hook._replace(speaker=_speaker(payload), jobs=_background.notified_in(text_at(payload, "prompt")))
     elif name == "Stop":
         scheduled = [text_at(cron, "prompt") for cron in tables_at(payload, "session_crons")]
         hook = hook._replace(jobs=_background.listed_in(payload), look_up=_background.logged_end, scheduled=scheduled)
     return read_lifecycle(payload, hook)
+
+
+def _error_at_the_end(transcript: str) -> str:
+    """`claude -p` exits without waiting for the hook of StopFailure."""
+    last = next((row for row in rows_with(transcript, "message") if row.get("type") in ("user", "assistant")), {})
+    words = (
+        text_at(last, "error"),
+        *(text_at(part, "text") for part in tables_at(table_at(last, "message"), "content")),
+    )
+    return ": ".join(filter(None, words)) if last.get("isApiErrorMessage") is True else ""
 
 
 def _project(cwd: str | None) -> str | None:
