@@ -66,8 +66,8 @@ class Adapter:
         """The run that an id or a snapshot names, or else a key, or else a new one. Cheap while the run is open."""
         if saved:
             run_id = saved if isinstance(saved, str) else str(checked(saved, ["run"])["run"])
-        elif known_as := self._key(key, options.get("parent") or CALLER.get()):
-            run_id = id_for(known_as)
+        elif named := self.named_run(key, options.get("parent")):
+            run_id = named
         else:
             return self.start(**options)
         if conversation := self._open.get(run_id) or self._closing.get(run_id):
@@ -103,6 +103,11 @@ class Adapter:
         """For `run_of`, where the native result holds only the id."""
         conversation = self._known.get(run_id)
         return conversation.run if conversation else self.supervisor.resume(run_id)
+
+    def named_run(self, key: str | None, parent: str | None) -> str | None:
+        """The id that the user's key, or else the framework's, gives. No guess from a history may outrank it."""
+        known_as = self._key(key, parent or CALLER.get())
+        return id_for(known_as) if known_as else None
 
     def _key(self, frameworks: str | None, parent: str | None) -> str | None:
         """The default store outlives scripts that all call their thread "1", so there only the user's key counts."""

@@ -28,11 +28,12 @@ class HistoryAdapter(Adapter):
             alike = [] if key.startswith(_BY_ID) else self._chats.get(key) or []
             self._chats.put(key, [chat, *(other for other in alike if other.run != chat.run)][:_MOST_ALIKE])
 
-    def take(self, key: str, calls: Collection[str]) -> LastTurn | None:
+    def take(self, key: str, calls: Collection[str], named: str | None) -> LastTurn | None:
         """Only one turn continues a run; a second from the same history is a fork, with a run of its own."""
         with self._lock:
             alike = self._chats.get(key) or []
-            chat = _meant(alike, set() if key.startswith(_BY_ID) else set(calls))
+            possible = [chat for chat in alike if named in (None, chat.run)]
+            chat = _meant(possible, set() if key.startswith(_BY_ID) else set(calls))
             if chat:
                 alike.remove(chat)
             return chat

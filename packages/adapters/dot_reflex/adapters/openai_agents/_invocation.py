@@ -73,8 +73,8 @@ class Invocation:
             return
         history = context.turn_input
         self.adapter, self.calls = adapter, self.calls or _items.call_ids(history)
-        chat = None if self._saved else adapter.take(_histories.key_before(self.options, history), self.calls)
-        key = _histories.shared_key(self.options)
+        key, before = _histories.shared_key(self.options), _histories.key_before(self.options, history)
+        chat = None if self._saved else adapter.take(before, self.calls, adapter.named_run(key, self.parent))
         self.conversation = await adapter.open(self._saved or (chat and chat.run), key=key, parent=self.parent)
         self.conversation.own_model, self.is_open = self._review, True
         BY_CONTEXT.put(context, self)
