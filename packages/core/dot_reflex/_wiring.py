@@ -30,7 +30,7 @@ def open_store(given: "str | Store | None" = None, receipts: Receipts | None = N
 
 
 def give_answer(*given: Any) -> bool:
-    from ._policy._answers import give_answer
+    from ._stores._answering import give_answer
 
     return give_answer(*given)
 

@@ -79,7 +79,6 @@ _RULES: dict[str, Rule] = {
     "failures": _list_of(_TEXT),
     "delivered": _FLAG,
     "approved": _FLAG,
-    "by": ("a printable string of 1 to 200 characters", lambda name: _is_label("by", name)),
     "trusted": _FLAG,
     "unseen": _FLAG,
 }

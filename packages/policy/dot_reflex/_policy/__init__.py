@@ -1,1 +1,1 @@
-"""The user's business rules, and the answers that people give."""
+"""The user's business rules, and what a run has done under them."""

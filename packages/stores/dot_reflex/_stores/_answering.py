@@ -10,15 +10,18 @@ from .._model._event_log import parse_event
 from .._model._events import Approval
 from .._model._text import one_line
 from .._redaction._redactor import Redactor
-from .._stores._rows import storable
-from .._stores._store import Store
+from ._rows import storable
+from ._store import Store
 
+_LONGEST_NAME = 200
 _LONGEST_REASON = 2000
 
 
 def give_answer(store: Store, resume: Callable[[str], Run], answer: Approval) -> bool:
     """It goes into the run's chain at once, since the run may never go on. The run's state is left alone."""
     parse_event(answer)
+    if answer.by and not (answer.by.isprintable() and len(answer.by) <= _LONGEST_NAME):
+        raise InputError(f'"by" must be one printable line of at most {_LONGEST_NAME} characters')
     row, control = store.read_question(storable(answer.id)), None
     if row is None:
         return False
