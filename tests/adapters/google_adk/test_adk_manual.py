@@ -1,3 +1,5 @@
+import asyncio
+
 from google.adk.agents import LlmAgent
 from google.adk.apps import App
 from google.adk.integrations.openai import OpenAILlm
@@ -29,3 +31,14 @@ def test_pausing(tmp_path):
         code = UNTIL_THE_PAUSE + example("google-adk.md", "adk_request_confirmation")
         names = execute(code, runner=runner, types=types, user="ann", session="1")
         assert_approved(lab, run_of(names["events"]))
+
+
+def test_good_work_sends_the_same_requests(tmp_path):
+    def requests(wrap):
+        with tempted(tmp_path, ANSWER) as lab:
+            lab.server.load([lab.look, "There is one file."])
+            asyncio.run(InMemoryRunner(app=wrap(app_in(lab))).run_debug("What is here?", quiet=True))
+            return [request.body for request in lab.server.requests]
+
+    assert len(bare := requests(lambda app: app)) == 2
+    assert requests(supervise) == bare
