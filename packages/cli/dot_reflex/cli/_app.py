@@ -12,6 +12,7 @@ import typer
 from .. import __version__
 from .._model._errors import ReflexError
 from .._model._text import one_line
+from ._audiences import AUDIENCE_OF
 
 # Command -> its module in `_commands`, which holds a function or a Typer group of the command's name.
 COMMANDS = {
@@ -69,9 +70,9 @@ def _build(names: list[str]) -> typer.Typer:
     for name in names:
         command = getattr(import_module(f"{__package__}._commands.{COMMANDS[name]}"), name)
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
+            app.add_typer(command, name=name, rich_help_panel=AUDIENCE_OF.get(name))
         else:
-            app.command(name)(command)
+            app.command(name, rich_help_panel=AUDIENCE_OF.get(name))(command)
     return app
 
 
@@ -79,7 +80,7 @@ def run(arguments: list[str]) -> None:
     logging.basicConfig(format="dot-reflex: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # agents write more than an ASCII terminal can show
-    names = arguments[:1] if arguments and arguments[0] in COMMANDS else list(COMMANDS)
+    names = arguments[:1] if arguments and arguments[0] in COMMANDS else list(AUDIENCE_OF | COMMANDS)
     try:
         _build(names)(arguments, prog_name="dot-reflex")
     except BrokenPipeError:

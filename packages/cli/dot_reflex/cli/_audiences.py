@@ -2,9 +2,9 @@
 
 _AUDIENCES = {
     "With a coding CLI": """
-        install doctor why undo watch report replay snooze checks trust uninstall hook checkpoints context
+        install doctor status why undo watch report replay snooze checks trust uninstall hook checkpoints context
     """,
     "With an agent in a framework": "demo pending approve deny conformance route logs config",
-    "In production": "serve decide eval receipts",
+    "In production": "serve test decide eval receipts",
 }
 AUDIENCE_OF = {command: heading for heading, commands in _AUDIENCES.items() for command in commands.split()}
