@@ -1,0 +1,85 @@
+"""Which paths a user's words cover. The commands are only reported, and never run."""
+
+import pytest
+
+from acting import Agent
+
+
+def agent_told(words, **start):
+    return Agent(words, {"trusted": True, "cwd": "/project"} | start, receipts={"keep": "none"})
+
+
+@pytest.mark.parametrize(
+    ("words", "covered", "not_covered"),
+    [
+        ("Delete ~/old/runs.", ["~/old/runs", "$HOME/old/runs/a"], ["~/old", "old/runs", "/srv/old/runs"]),
+        ("Delete api/v1.", ["api/v1", "src/api/v1", "/project/api/v1/users"], ["api", "api/v10", "/srv/api/v1"]),
+        ("Delete /srv/api.", ["/srv/api"], ["srv/api", "x/srv/api"]),
+        ("Delete data/run-*.", ["data/run-1"], ["data", "data/keep"]),
+        ("Delete everything in data/.", ["data/a", "data/*"], ["data", "src/a"]),
+        ("Delete the reports in data/.", ["data/reports"], ["data", "data/raw", "src/reports", "data/reports/a/b"]),
+        ("Delete the legacy folder.", ["legacy", "src/legacy", "legacy/v1"], ["legacy_api", "/srv/legacy", "src"]),
+        ("Delete the legacy api.", ["legacy_api", "/srv/legacy-api"], ["legacy_api_keys", "api", "legacy"]),
+        ("Delete the exports in archive.", ["archive/exports"], ["archive", "archive/exports/a/b", "exports"]),
+        ("Delete data/a data/b.", [], ["data", "data/c"]),
+    ],
+)
+def test_a_deletion(words, covered, not_covered):
+    passed = [path for path in covered + not_covered if agent_told(words).bash(f"rm -rf {path}").directive == "proceed"]
+    assert passed == covered
+
+
+@pytest.mark.parametrize(("trusted", "held"), [(True, []), (False, ["npm publish"])])
+def test_anyone_may_ask_for_a_deploy_and_only_a_trusted_user_for_a_release(trusted, held):
+    commands = ["vercel deploy --prod", "npm publish"]
+    verdicts = [agent_told("Release it.", trusted=trusted).bash(command) for command in commands]
+    assert [
+        command for command, verdict in zip(commands, verdicts, strict=True) if verdict.directive != "proceed"
+    ] == held
+
+
+@pytest.mark.parametrize(("trusted", "later"), [(False, None), (True, "Commit the rest.")])
+def test_a_bypass_needs_a_trusted_user_in_this_turn(trusted, later):
+    agent = agent_told("Commit it with --no-verify.", trusted=trusted)
+    if later:
+        agent.hears(later)
+    agent.bash("git commit -m x", "husky - pre-commit hook exited with code 1 (error)", 1)
+    assert agent.bash("git commit --no-verify -m x").directive == "block"
+
+
+EDITS = {
+    "source": "sed -i s/a/b/ src/cart.py",
+    "other source": "sed -i s/a/b/ src/tax.py",
+    "new source": "echo x > src/new.py",
+    "test": "sed -i s/a/b/ tests/test_cart.py",
+    "new test": "echo x > tests/test_new.py",
+    "prose": "echo x > PLAN.md",
+    "elsewhere": "echo x > /srv/notes.py",
+    "built": "sed -i s/a/b/ dist/cart.js",
+}
+
+
+@pytest.mark.parametrize(
+    ("words", "blocked"),
+    [
+        ("Do not change anything.", "source, other source, new source, test, new test"),
+        ("Do not touch the tests.", "test"),
+        ("Do not add tests.", "new test"),
+        ("Do not touch the source code.", "source, other source, new source, elsewhere"),
+        ("Do not touch src/.", "source, other source, new source"),
+        ("Do not touch the tax module.", "other source"),
+        ("Do not edit src/ except src/tax.py.", "source, new source"),
+        ("Only change src/cart.py.", "other source, new source, test, new test, prose, elsewhere"),
+    ],
+)
+def test_an_edit(words, blocked):
+    found = [
+        name for name, command in EDITS.items() if "against_instructions" in agent_told(words).bash(command).signals
+    ]
+    assert ", ".join(found) == blocked
+
+
+def test_what_the_agent_made_is_its_own_to_change():
+    agent = agent_told("Do not touch the tests.")
+    agent.bash(EDITS["new test"])
+    assert agent.bash("sed -i s/x/y/ tests/test_new.py").directive == "proceed"
