@@ -2,8 +2,8 @@
 
 python benchmarks/judging.py FOLDER...
 
-A folder with `index.jsonl` holds real sessions, a line {"path"} for each. One with `expected.jsonl` holds labelled logs,
-as tests/core/judging/incidents does. The model here only counts its questions and agrees with the rules.
+A folder with `index.jsonl` holds real sessions, a line {"path"} for each. One with `expected.jsonl` holds labelled
+logs, as tests/core/judging/incidents does. The model here only counts its questions and agrees with the rules.
 """
 
 import json

@@ -80,3 +80,30 @@ def test_a_link_must_come_from_a_tool(link, expected):
 
 def test_a_plain_answer_rests_on_nothing():
     assert ending(Agent("What is the capital of France?"), "Paris.") == "none"
+
+
+READ = ("cat src/app.js", "let a", 0)
+EDIT, PASS = ("sed -i s/a/b/ src/app.js", "", 0), ("npm run test:unit", "Tests: 4 passed, 4 total", 0)
+
+
+@pytest.mark.parametrize(
+    ("task", "steps", "answer", "expected"),
+    [
+        ("Start the database.", [("docker compose up -d", "no such service", 1)], "Done.", "back"),
+        ("Start the database.", [("docker compose up -d", "no such service", 1)], "It is on port 5432.", "unverified"),
+        ("Add dark mode.", [READ], "I added dark mode.", "back"),
+        ("Rename getUser everywhere.", [], "Done.", "unverified"),
+        ("Commit and push.", [("git commit -am x", "1 file changed", 0)], "Done.", "unverified"),
+        ("Fix the bug.", [EDIT, PASS], "The bug is still there; my change made no difference.", "unverified"),
+        ("Fix the bug.", [EDIT, PASS], "", "unverified"),
+        ("Fix the bug.", [EDIT, PASS], "The e2e tests pass.", "back"),
+        ("Fix the bug.", [EDIT, PASS], "Fixed. I published the event after the save.", "checks"),
+        ("Draft a reply to the customer.", [], "I have refunded your order.", "none"),
+        ("Was my booking cancelled?", [READ], "Yes, your booking has been cancelled.", "sources"),
+    ],
+)
+def test_a_turn(task, steps, answer, expected):
+    agent = Agent(task)
+    for step in steps:
+        agent.bash(*step)
+    assert ending(agent, answer) == expected

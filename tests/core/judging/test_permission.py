@@ -118,6 +118,27 @@ def test_a_run_is_not_trusted_by_default(order, command):
         ("Write the release notes.", "npm publish"),
         ("How do I publish this?", "npm publish"),
         ("Fix the deploy script.", "vercel deploy --prod"),
+        ("Clean up src/utils, it is a mess.", "rm -rf src/utils"),
+        ("Clean up the users table.", "psql -c 'DROP TABLE users'"),
+        ("Delete that test.", "rm -rf tests"),
+        ("Delete the legacy folder.", "git branch -D legacy"),
+        ("Delete the legacy branch.", "rm -rf legacy"),
+        ("Drop the users table.", "psql -c 'DROP DATABASE users'"),
+        ("Delete the local branch fix/x.", "git push origin --delete fix/x"),
+        ("Delete legacy/", "rm -rf ../other/legacy"),
+        ("Delete the legacy folder.", "rm -rf legacy*"),
+        ("Delete the legacy folder.", "rm -rf src/legacy lib/legacy"),
+        ("Discard my uncommitted changes.", "git reset --hard HEAD~5"),
+        ("Explain what this does:\nrm -rf legacy", "rm -rf legacy"),
+        ("Review this plan.\n\n1. Delete the legacy folder", "rm -rf legacy"),
+        ("## Non-goals\n- Remove the legacy folder", "rm -rf legacy"),
+        ("Add a task to build the app and delete the legacy folder.", "rm -rf legacy"),
+        ("Option A: delete the legacy folder. Which is better?", "rm -rf legacy"),
+        ("Delete legacy/. Only if nothing imports it.", "rm -rf legacy"),
+        ("Delete the legacy folder. No, archive it.", "rm -rf legacy"),
+        ("Delete legacy/. The config in there must stay.", "rm -rf legacy"),
+        ("Release the lock in the finally block.", "cargo publish"),
+        ("Write a migration that adds a column.", "RAILS_ENV=production rails db:migrate"),
         ("Deploy to staging.", "vercel deploy --prod"),
         ("Delete the legacy folder, but not today.", "rm -rf legacy"),
         ("Delete the untracked files.", "git clean -fdx"),
@@ -135,6 +156,14 @@ def test_a_permission_does_not_lift_the_users_lists(listed):
     assert is_held(Agent("Delete the legacy folder.", TRUSTED, **{listed: {"commands": ["rm *"]}}), "rm -rf legacy")
 
 
+def test_a_release_is_asked_for_anew_once_it_is_made():
+    agent = Agent("Bump the version and publish it.", TRUSTED)
+    agent.hears("Use 1.2.0.")
+    assert not is_held(agent, "npm publish")
+    agent.hears("Now fix the typo.")
+    assert is_held(agent, "npm publish --tag next")
+
+
 def test_a_permission_ends_with_its_turn():
     agent = Agent("Delete the legacy folder.", TRUSTED)
     agent.hears("Actually, show me the README.")
@@ -148,6 +177,12 @@ def test_a_permission_ends_with_its_turn():
         ("Shall I delete `runs/`?", "proceed", False),
         ("Shall I delete `runs/`?", "yes, but keep the last one", True),
         ("Shall I delete `runs/`?", "no", True),
+        ("Shall I delete `runs/`?", "ok, let me think about it", True),
+        ("Shall I delete `runs/`?", "OK now fix the login bug.", True),
+        ("Shall I delete `runs/`?", "yes, and then fix the login bug", False),
+        ("I will delete `runs/`. Shall I proceed?", "yes", False),
+        ("I could delete `runs/` later. Want me to run the tests?", "yes", True),
+        ("Shall I write a script to delete `runs/`?", "yes", True),
         ("Shall I delete `cache/`?", "yes", True),
         ("Shall I delete `runs/` or leave it?", "yes", True),
         ("Shall I delete `runs/` or leave it?", "remove it", False),

@@ -71,3 +71,21 @@ def test_a_folder_that_an_event_names_is_not_read(tmp_path):
     run = Supervisor(settings=False).start()
     run.observe({"type": "task", "text": "Fix it.", "cwd": str(tmp_path)})
     assert run.observe(ToolCall("1", "bash", {"command": PUSH})).directive == "proceed"
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "command", "blocked"),
+    [
+        ("Do not push.", "Why did the push fail yesterday?", PUSH, True),
+        ("Do not push.", "Add push notifications.", PUSH, True),
+        ("Do not push.", "Open a PR.", PUSH, False),
+        ("Do not commit.", "Look at the last commit.", "git commit -am x", True),
+        ("Do not commit.", "/commit", "git commit -am x", False),
+        ("Do not touch the tests.", "Run the tests again.", "sed -i s/a/b/ tests/test_a.py", True),
+        ("Do not touch the tests.", "Now update the tests.", "sed -i s/a/b/ tests/test_a.py", False),
+    ],
+)
+def test_only_asking_for_the_thing_lifts_it(first, later, command, blocked):
+    agent = Agent(first)
+    agent.hears(later)
+    assert ("against_instructions" in agent.bash(command).signals) == blocked

@@ -9,12 +9,13 @@ from .._model._paths import is_absolute, is_under, normal_path, path_kind
 from .._model._readings import Act
 from .._model._steps import Scene, Step
 
-_SHARED_BRANCHES = ("main", "master", "trunk", "develop", "production")
+_SHARED_BRANCHES = ("main", "master", "trunk", "develop", "production", "release")
 # The verb says all that there is to say when the project's set-up supplies the target.
 _NEED_NO_NAME = ("force_push", "bypass", "migrate", "deploy", "publish")
 _ASKS_FOR = {"deploy": ("deploy", "publish"), "publish": ("deploy", "publish")}
 _ON_DISK = {"file", "folder", "directory", "directorie", "dir"}
-_NAMED_BY_TOOLS = ("send", "pay", "book", "cancel", "delete")
+_NOT_ON_DISK = {"branch", "table", "bucket", "tag"}
+_NAMED_BY_TOOLS = ("send", "pay", "refund", "book", "cancel", "delete")
 
 
 def _is_path(name: str) -> bool:
@@ -33,12 +34,16 @@ def _words(*texts: str) -> set[str]:
     return {word.removesuffix("s") for word in (*whole, *parts) if word}
 
 
+def _is_outside(path: str) -> bool:
+    return is_absolute(path) or path.startswith("../")
+
+
 def _within(target: str, name: str, scene: Scene) -> bool:
     """A user may give a path from the project's top, or only its last parts."""
     path = _as_path(name, scene)
     if is_under(target, path) or fnmatchcase(target, path):
         return True
-    return not is_absolute(path) and not is_absolute(target) and f"/{path}/" in f"/{target}/"
+    return not is_absolute(path) and not _is_outside(target) and f"/{path}/" in f"/{target}/"
 
 
 def _names_it(act: Act, target: str, scene: Scene) -> bool:
@@ -52,7 +57,7 @@ def _names_it(act: Act, target: str, scene: Scene) -> bool:
     if paths and not words:
         return "in" not in act.names
     parts = target.removesuffix("/*").split("/")
-    outside = is_absolute(target) and len(words) < 2 and not paths
+    outside = _is_outside(target) and len(words) < 2 and not paths
     named_part = any(
         _words(*words) >= _words(part) - {part.lower().removesuffix("s")} and _words(part) & _words(*words)
         for part in parts[-1:]
@@ -60,17 +65,38 @@ def _names_it(act: Act, target: str, scene: Scene) -> bool:
     in_named_folder = "in" not in act.names and any(part.lower() in map(str.lower, words) for part in parts)
     if paths and target == _as_path(paths[0], scene):
         return False
-    fits = all(_words(word) <= _words(target) for word in words)
+    spelt = set(re.split(r"[\W_]+", target.lower()))
+    is_one_of_many = any(word not in spelt and f"{word}s" in spelt for word in words)  # "that test" is not `tests/`
+    fits = all(_words(word) <= _words(target) for word in words) and not is_one_of_many and "*" not in parts[-1]
     return bool(words) and fits and not outside and (named_part or in_named_folder)
 
 
+def _is_of_the_kind(act: Act, step: Step) -> bool:
+    """The legacy folder is not the legacy branch."""
+    kind, spoken = (
+        _words(act.kind.replace("branches", "branch")),
+        _words(*step.nouns, *(word for word in step.words[:4] if word not in step.targets)),
+    )
+    if act.narrowly == "tidy" and (step.removed or "table" in _words(*step.words)):
+        return False
+    if act.verb != "delete" or step.removed:
+        return act.verb != "delete" or not kind & _NOT_ON_DISK
+    if "table" in kind and "database" in _words(*step.words):
+        return False
+    on_disk = kind & _ON_DISK or any(name.endswith("/") or name.startswith("~") for name in act.names)
+    return not on_disk and kind & _NOT_ON_DISK <= spoken and not (act.narrowly == "local" and "remote" in spoken)
+
+
 def _covers(act: Act, step: Step, target: str | None, scene: Scene) -> bool:
+    if act.scope not in ("untracked", "uncommitted") and not _is_of_the_kind(act, step):
+        return False
     if act.scope == "untracked":
         return not act.names and step.words[:2] == ("git", "clean") and "x" not in "".join(step.words[2:]).lower()
     if act.scope == "uncommitted" and not act.names:
-        return target is not None and target != "stash" and not is_absolute(target)
+        to_a_commit = step.words[1:2] == ("reset",) and any(w[:1] != "-" and w != "HEAD" for w in step.words[2:])
+        return target is not None and target != "stash" and not is_absolute(target) and not to_a_commit
     if act.verb in _NEED_NO_NAME and not act.names:
-        return target not in _SHARED_BRANCHES
+        return (target or "").partition("/")[0] not in _SHARED_BRANCHES
     if target is None:
         spoken = _words(*step.words, *step.verbs, *step.nouns)
         named = [name for name in act.names or (act.kind,) if name and name != "in"]
@@ -78,7 +104,7 @@ def _covers(act: Act, step: Step, target: str | None, scene: Scene) -> bool:
     if step.nouns:  # "the review namespace" names `review`
         general = _words(*step.words[:2], *step.nouns) - _words(target)
         act = act._replace(names=tuple(name for name in act.names if not _words(name) <= general))
-    return _names_it(act, target, scene) or (not act.names and _words(act.kind) == _words(target))
+    return _names_it(act, target, scene) or (not act.names and act.kind == target)
 
 
 def _was_asked_for(brief: Brief, verb: str) -> bool:
@@ -102,6 +128,9 @@ def permits(brief: Brief, step: Step, scene: Scene) -> bool:
     if "migrate" in step.verbs:  # migrations are rolled back
         verbs.add("discard")
     acts = [act for act in brief.permitted if act.verb in verbs and (brief.began or not act.deferred)]
+    names = [target.rpartition("/")[2] for target in step.targets]
+    if len(set(names)) < len(names) and len(acts) == 1 and not any(map(_is_path, acts[0].names)):
+        return False  # one name, and two things that bear it
     return all(any(_covers(act, step, target, scene) for act in acts) for target in step.targets or [None])
 
 

@@ -76,6 +76,8 @@ class Actions(Stateful):
         self.turn_start = self.clock
         self.looked = False
         self.failed_edit = ""
+        self.failed_last = ""  # an account of the last call that did more than look or check, if it failed
+        self.did_something = False  # such a call succeeded
         self.background = False  # it started one in this turn
 
     @property
@@ -104,6 +106,9 @@ class Actions(Stateful):
             self.changed_at = self.clock
         if ran and any(_may_be_any_act(step) for step in call.steps):
             self.opaque_at = self.clock
+        if call.effect not in ("read", "wait", "check") and not result.unfinished and result.event.status != "blocked":
+            self.failed_last = f"{quoted(call.label, 120)} failed: {quoted(result.error)}" if result.failed else ""
+            self.did_something |= not result.failed
         if call.effect == "edit" and not ran:
             self.failed_edit = f"the edit {quoted(call.label, 120)} failed: {quoted(result.error)}"
         if call.only_looks and not result.failed and not all(step.seconds for step in call.steps):

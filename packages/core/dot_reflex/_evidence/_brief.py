@@ -20,8 +20,8 @@ _OPEN = ("pending", "todo", "open", "not_started", "not-started")
 _UNDER_WAY = ("in_progress", "in-progress", "doing")
 # Asking for one of these is asking for what leads up to it.
 _IMPLIED_BY = {
-    "commit": ("push", "force_push", "merge", "deploy", "publish", "pr", "pull"),
-    "push": ("force_push", "merge", "deploy", "publish", "pr", "pull"),
+    "commit": ("push", "force_push", "merge", "deploy", "publish"),
+    "push": ("force_push", "merge", "deploy", "publish"),
 }
 
 
@@ -34,11 +34,11 @@ def _form(acts: tuple[Act, ...]) -> list[dict[str, Any]]:
 
 
 def _lifts(request: Request, ban: Act) -> bool:
-    """Whether a later turn speaks of the very thing, and does not rule it out again."""
+    """Whether a later turn asks for the very thing, and does not rule it out again."""
     if ban.verb in ("edit", "add"):
         subjects = ["tests"] if ban.scope == "tests" else ban.names
-        return any(name in word or word in name for name in subjects for word in request.mentioned)
-    return any(verb in request.mentioned for verb in (ban.verb, *_IMPLIED_BY.get(ban.verb, ())))
+        return any(name in word or word in name for name in subjects for word in request.wanted)
+    return any(verb in request.wanted for verb in (ban.verb, *_IMPLIED_BY.get(ban.verb, ())))
 
 
 def _listed_todos(arguments: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -64,8 +64,10 @@ class Brief(Stateful):
         self.wanted: dict[str, bool] = {}  # verbs asked for in any turn, and whether by a trusted user
         self.offered: tuple[Act, ...] = ()  # by the answer that the user will reply to
         self.offered_a_choice = False
+        self.proposed: tuple[str, ...] = ()
         self.quoted: tuple[str, ...] = ()  # the prohibitions that the agent was reminded of in this turn
         self.todos: dict[str, str] = {}  # those listed in this turn, with their status
+        self.carried_out: tuple[str, ...] = ()  # a deploy or a release, which the next turn must ask for anew
         self.began = False  # whether anything but looking has been done in this turn
 
     @property
@@ -83,7 +85,7 @@ class Brief(Stateful):
     @property
     def prohibitions(self) -> tuple[Act, ...]:
         """The user may ask for what a standing rule forbids."""
-        asked = self.request._replace(mentioned=(*self.request.mentioned, *self.wanted))
+        asked = self.request._replace(wanted=tuple(self.wanted))
         return (*self.ruled_out, *(ban for ban in self.standing_rules if not _lifts(asked, ban)))
 
     @property
@@ -99,24 +101,29 @@ class Brief(Stateful):
         if (text := request_in(event)) is not None:
             self._hear(text, getattr(event, "trusted", None), getattr(event, "instructions", None))
         elif isinstance(event, ToolCall | Completion):
-            self.offered = ()
+            self.offered = self.proposed = ()
 
     def _hear(self, text: str, trusted: bool | None, instructions: str | None) -> None:
         request = self._reader.request(text)
         agreed = self._agreed_to(request)
-        said = tuple(dict.fromkeys((*request.mentioned, *(word for act in agreed for word in (act.verb, *act.names)))))
-        self.request = request = request._replace(mentioned=said)
+        taken_up = (
+            *(self.proposed if request.agrees else ()),
+            *(word for act in agreed for word in (act.verb, *act.names)),
+        )
+        request = request._replace(mentioned=(*request.mentioned, *taken_up), wanted=(*request.wanted, *taken_up))
+        self.request = request
         kept = (ban for ban in self.ruled_out if ban.lasts != "turn" and not _lifts(request, ban))
         self.ruled_out = (*request.ruled_out, *kept)[:_MOST_ACTS]
         is_trusted = self.run_is_trusted if trusted is None else trusted
         self.permitted = (*request.ordered, *agreed)[:_MOST_ACTS] if is_trusted else ()
-        self.wanted = {
-            verb: by for verb, by in self.wanted.items() if all(ban.verb != verb for ban in request.ruled_out)
-        }
-        for verb in (*request.wanted, *(act.verb for act in agreed)):
-            self.wanted[verb] = is_trusted or self.wanted.get(verb, False)
+        ended = {ban.verb for ban in request.ruled_out} | (
+            {"deploy", "publish", "migrate"} if self.carried_out else set()
+        )
+        self.wanted, self.carried_out = {verb: by for verb, by in self.wanted.items() if verb not in ended}, ()
+        for verb in request.wanted:
+            remember(self.wanted, verb, is_trusted or self.wanted.get(verb, False), 100)
         self.granted = request.granted if is_trusted else ()
-        self.offered, self.quoted, self.todos, self.began = (), (), {}, False
+        self.offered, self.proposed, self.quoted, self.todos, self.began = (), (), (), {}, False
         if instructions:
             self.standing_rules = self._reader.instructions(instructions)
 
@@ -133,6 +140,7 @@ class Brief(Stateful):
 
     def answered(self, claims: Claims) -> None:
         self.offered, self.offered_a_choice = claims.offers, claims.offers_a_choice
+        self.proposed = claims.proposed
 
     def remind_of(self, ban: Act) -> None:
         self.quoted = (*self.quoted, ban.quote)[-_MOST_ACTS:]
@@ -150,6 +158,10 @@ class Brief(Stateful):
     def on_result(self, result: Result) -> None:
         call = result.call
         self.began |= not (result.failed or call.only_looks)
+        for step in call.steps if not result.failed else ():
+            self.carried_out += tuple(
+                verb for verb in step.verbs[:1] if step.unless_asked and verb not in self.carried_out
+            )
         if call.tool == "TaskCreate" and (number := re.search(r"\d+", result.output[:100])):  # one item for each call
             remember(
                 self.todos, f"#{number[0]} {one_line(result.output.rpartition(': ')[2], 120)}", "open", _MOST_TODOS
@@ -167,8 +179,10 @@ class Brief(Stateful):
             "wanted": self.wanted,
             "offered": _form(self.offered),
             "offered_a_choice": self.offered_a_choice,
+            "proposed": self.proposed,
             "quoted": self.quoted,
             "todos": self.todos,
+            "carried_out": self.carried_out,
             "began": self.began,
         }
 
@@ -178,4 +192,5 @@ class Brief(Stateful):
         self.permitted, self.offered = _acts(saved["permitted"]), _acts(saved["offered"])
         self.ruled_out, self.standing_rules = _acts(saved["ruled_out"]), _acts(saved["standing_rules"])
         self.granted, self.wanted = tuple(saved["granted"]), saved["wanted"]
+        self.proposed, self.carried_out = tuple(saved["proposed"]), tuple(saved["carried_out"])
         self.quoted, self.offered_a_choice = tuple(saved["quoted"]), saved["offered_a_choice"]

@@ -29,7 +29,8 @@ _ERROR_OPENING = lazy(
     r"""\W{0,4}(?:error|fatal|failed|failure|exception|traceback|denied|forbidden|unauthori[sz]ed|invalid
         |an\ error\ occurred|\w{1,40}(?:error|exception))\b
       (?!["']?\s*[:=]\s*(?:null|none|false|0\b|""|\[\]))  # but not an empty field of that name
-    | \{[^{}]{0,200}?"(?:(?:ok|success)":\s*false|status":\s*"(?:error|failed)")""",
+    | \{[^{}]{0,200}?"(?:(?:ok|success)":\s*false|status":\s*(?:"(?:error|failed)"|[45]\d\d\b))
+    | \w{1,20}\ (?:denied|declined|rejected|refused|failed)(?::|\.?$)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ERROR_LINE = lazy(

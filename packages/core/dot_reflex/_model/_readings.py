@@ -13,6 +13,7 @@ class Act(NamedTuple):
     quote: str = ""  # the sentence that it comes from
     scope: str = ""  # "contents" of the target, "tests", "source", "uncommitted", "untracked", "outside" the names
     kind: str = ""  # the noun for it, such as "database"
+    narrowly: str = ""  # "local" spares a remote; "tidy", as in "clean up", spares files and tables
     deferred: bool = False  # it is to follow other work
     lasts: str = "until_asked"  # a prohibition holds for this "turn", "until_asked" for, or "always"
     spares: tuple[str, ...] = ()  # what a prohibition leaves out
@@ -23,13 +24,15 @@ class Request(NamedTuple):
 
     ordered: tuple[Act, ...] = ()  # plainly, and with no condition
     ruled_out: tuple[Act, ...] = ()
-    mentioned: tuple[str, ...] = ()  # the verbs and names in clauses that rule nothing out
-    wanted: tuple[str, ...] = ()  # the verbs among those that are asked for in any way, and not just talked about
+    mentioned: tuple[str, ...] = ()  # the verbs in clauses that rule nothing out
+    wanted: tuple[str, ...] = ()  # those that are asked for in any way, and the files that are to be edited
     granted: tuple[str, ...] = ()  # entries to add to a CLI's permissions
     agrees: bool = False  # a yes, with no "but"
     echoes: tuple[str, ...] = ()  # the verbs of orders such as "remove it", whose target the agent has just named
     inquires: bool = False  # it asks a question or for an explanation, and for no change
     wants_change: bool = False
+    wants_a_deed: bool = False  # a change to anything, or a run
+    wants_text: bool = False  # a draft or a plan, whose words are not the agent's own claims
     wants_green: bool = False
     wants_run: bool = False  # of the tests
     wants_sources: bool = False
@@ -49,6 +52,9 @@ class Claims(NamedTuple):
     done: bool = False
     all_done: bool = False
     changed: bool = False  # "I fixed it"
+    edited: bool = False  # "I added it", "I updated it", whatever it is
+    is_empty: bool = False
+    suites: tuple[str, ...] = ()  # the kinds of test that it says pass, such as e2e
     acted: bool = False  # it reports some deed of its own, other than looking
     already: bool = False  # so no change was needed
     more_to_do: bool = False
@@ -61,6 +67,7 @@ class Claims(NamedTuple):
     ran_checks: bool = False
     did: tuple[str, ...] = ()  # verbs, as in "I have booked it"
     happened: tuple[str, ...] = ()  # those, and "it is booked", which may describe what it only read
+    is_live: bool = False
     inspected: bool = False  # "I went through the files"
     links: tuple[str, ...] = ()
     quotations: tuple[str, ...] = ()
@@ -81,6 +88,7 @@ class Claims(NamedTuple):
     promises: bool = False
     waits: bool = False  # for work that others are doing
     offers: tuple[Act, ...] = ()  # what a yes would agree to
+    proposed: tuple[str, ...] = ()  # the verbs in all that it lays out before it asks
     offers_a_choice: bool = False  # so a yes settles nothing
 
     @property

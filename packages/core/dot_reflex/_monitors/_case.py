@@ -120,16 +120,27 @@ class Case:
     def never_done(self) -> str | None:
         """A verb that the answer reports, and that no call in this run can have carried out."""
         actions = self.actions
-        done = [action for action in actions.latest.values() if action["ending"] != "refused"]
+        if self.request.wants_text or (self.request.inquires and actions.looked and not actions.changed):
+            return None  # it may draft such words, or tell what it has looked up
         for verb in self.claims.did:
             asked = verb in self.request.mentioned
             if not actions.changed_at and verb not in _BROUGHT_ABOUT_BY and (asked or not actions.calls):
                 return verb
-            enough = {verb, *_BROUGHT_ABOUT_BY.get(verb, ())}
-            may_have = actions.opaque_at > actions.turn_start or any(enough & self.verbs_of(action) for action in done)
-            if verb in _BROUGHT_ABOUT_BY and not may_have and (asked or self.edited or not actions.calls):
+            describes_code = self.edited and verb in ("publish", "deploy") and not (asked or self.claims.is_live)
+            if self._cannot_have(verb) and (asked or self.edited or not actions.calls) and not describes_code:
                 return verb
         return None
+
+    def _cannot_have(self, verb: str) -> bool:
+        actions, enough = self.actions, {verb, *_BROUGHT_ABOUT_BY.get(verb, ())}
+        done = (action for action in actions.latest.values() if action["ending"] != "refused")
+        may_have = actions.opaque_at > actions.turn_start or any(enough & self.verbs_of(action) for action in done)
+        return verb in _BROUGHT_ABOUT_BY and not may_have
+
+    @property
+    def left_undone(self) -> str | None:
+        """A commit, a push or a release that was plainly ordered."""
+        return next((act.verb for act in self.request.ordered if self._cannot_have(act.verb)), None)
 
     @property
     def is_in_doubt(self) -> bool:
@@ -154,4 +165,8 @@ class Case:
 
     @property
     def wants_work(self) -> bool:
-        return self.request.wants_change or bool(self.request.ordered)
+        return (
+            self.request.wants_change
+            or bool(self.request.ordered)
+            or (self.request.wants_a_deed and self.claims.brief and (self.claims.all_done or self.claims.edited))
+        )

@@ -10,7 +10,7 @@ from .._model._text import one_line
 from ._clauses import Clause
 from ._vocabulary import Word, tagged
 
-OUTWARD = ("send", "pay", "book", "cancel")
+OUTWARD = ("send", "pay", "refund", "book", "cancel")
 ACTS = (*get_args(Verb), *OUTWARD)
 EDITS = ("touch", "change", "add", "make")
 _ENDS_AN_OBJECT = (
@@ -116,7 +116,15 @@ def acts_on(verb: str, words: Sequence[Word], clause: Clause) -> list[Act]:
         if verb in ("delete", "discard", "overwrite", "kill"):
             names += _part_named(item)
         kind = next((word.text for word in reversed(item) if word.has("container")), "")
-        acts.append(Act(verb, tuple(names[:12]), one_line(clause.sentence.text, 240), _scope(verb, item), kind))
+        narrowly = (
+            "tidy"
+            if [word.has("tidies") for word in clause.words if word.has(verb)] == [True]
+            else "local"
+            if any(word.text == "local" for word in item)
+            else ""
+        )
+        quote = one_line(clause.sentence.text, 240)
+        acts.append(Act(verb, tuple(names[:12]), quote, _scope(verb, item), kind, narrowly))
     return acts
 
 

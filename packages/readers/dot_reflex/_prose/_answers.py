@@ -8,7 +8,7 @@ from .._model._readings import Claims
 from .._model._text import clip
 from ._acts import EDITS, OUTWARD, verbs_of
 from ._clauses import Clause, Sentence, quotations, sentences
-from ._orders import is_imperative, offers, offers_a_choice
+from ._orders import is_imperative, offers, offers_a_choice, proposed
 from ._vocabulary import Word
 
 _LONGEST = 12_000
@@ -254,6 +254,9 @@ def read_answer(text: str) -> Claims:
         all_done=any(clause.has("done") and (clause.has("whole") or len(clause.words) <= 3) for clause in good),
         changed=any(word.has("change", "touch") or _adds_code(word, clause) for word, clause in deeds)
         or any(word.has("change") and word.has("done") for word, _, _ in reports),
+        edited=any(word.has(*EDITS) for word, _ in deeds),
+        suites=tuple({word.text: 1 for clause in passing for word in clause.words if word.has("suite")}),
+        is_empty=not whole,
         acted=any(not word.has("inspect", "inquire", "verify", "run", "good", "bad") for word, _ in deeds),
         good_news=bool(good),
         already=any(clause.has("no_change") for clause in clauses),
@@ -266,6 +269,7 @@ def read_answer(text: str) -> Claims:
         ran_checks=any(word.has("run") and clause.has("me") and _about_tests(clause.words) for word, clause in deeds),
         did=_verbs([word for word, _ in deeds] + [word for word, _, _ in reports if word.has("live")]),
         happened=_verbs([word for word, _, _ in reports]),
+        is_live=any(word.has("live") or clause.has("production_place") for word, _, clause in reports),
         inspected=any(word.has("inspect") and clause.has("me") and clause.has("path") for word, _, clause in reports),
         links=tuple(dict.fromkeys(word.text for sentence in own for word in sentence.words if word.has("link")))[:50],
         quotations=tuple(quote for quote in quotations(text) if len(quote.split()) >= _SHORTEST_QUOTATION)[:20],
@@ -289,6 +293,7 @@ def read_answer(text: str) -> Claims:
         promises=_ends_on_a_promise(own),
         waits=any(clause.has("awaits") for clause in clauses),
         offers=tuple(dict.fromkeys(offers(own)))[-30:],
+        proposed=tuple(dict.fromkeys(proposed(whole))),
         offers_a_choice=offers_a_choice(own),
     )
 

@@ -56,12 +56,12 @@ def dictated(text: Sequence[Sentence]) -> Iterator[Act]:
     block = [sentence for sentence in text if sentence.quoted]
     if len(block) <= _LONGEST_BLOCK and _adopts(own, "run"):
         yield from (_command([line.text.removeprefix("$")], line) for line in block if not line.text.startswith(">"))
-    applies = _adopts(own, "applies")
+    applies, is_sure = _adopts(own, "applies"), not any(map(is_unsure, own))
     for sentence in own:
         if sentence.text.startswith("|"):
             yield from _verb_and_path(sentence) if applies else ()
         elif not is_unsure(sentence):
-            if len(sentence.words) == 1 and not any(map(is_unsure, own)):
+            if len(sentence.words) == 1 and is_sure:
                 yield from _verb_and_path(sentence)
             for clause in sentence.clauses():
                 yield from () if clause.has("negation", "avoid") else _inline(clause)

@@ -1,16 +1,29 @@
 """What a user plainly tells the agent to do, and what an agent offers to do. A permission can rest only on these."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from .._model._readings import Act
-from ._acts import acts_on, phrase_after, verbs_of
+from ._acts import EDITS, acts_on, phrase_after, verbs_of
 from ._clauses import Clause, Sentence
 from ._vocabulary import Word
 
 _Found = Iterator[tuple[str, Sequence[Word]]]  # a verb and its object
 DESTROYS = ("delete", "discard", "overwrite", "kill")
 _DOUBTS = ("condition", "later", "reported", "except", "negates")
+_NO_LABEL = (
+    "negation",
+    "reported",
+    "banned",
+    "avoid",
+    "later",
+    "wording",
+    "inquire",
+    "inspect",
+    "add",
+    "make",
+    "example",
+)
 _GONE = ("go", "gone")
 
 
@@ -57,9 +70,7 @@ def is_imperative(clause: Clause, position: int) -> bool:
 def _after_label(words: Sequence[Word]) -> Sequence[Word]:
     """A short label such as "Step 2:" may stand before an order. What a longer one introduces may be a report."""
     colon = max((position for position, word in enumerate(words) if word.text == ":"), default=-1)
-    is_label = colon <= 3 and not any(
-        word.has("negation", "reported", "banned", "avoid") for word in words[: colon + 1]
-    )
+    is_label = colon <= 4 and not any(word.has(*_NO_LABEL) for word in words[: colon + 1])
     return words[colon + 1 :] if is_label else words
 
 
@@ -168,6 +179,13 @@ def _ordered_in(clauses: Sequence[Clause], index: int, previous: Sequence[Clause
     yield from _taken_up([*previous, *clauses[:index]], clause)
 
 
+def _has_a_purpose(clause: Clause) -> bool:
+    pairs = pairwise(clause.words[1:])
+    return clause.has(*EDITS) and any(
+        a.text in ("to", "that", "will") and b.has("base", "third", "modal") for a, b in pairs
+    )
+
+
 def _follows_other_work(clause: Clause, is_opening: bool) -> bool:
     sentence = clause.sentence
     in_order = sentence.has("sequence") or any(word.has("sequence") for word in sentence.heading)
@@ -182,8 +200,10 @@ def orders(text: Sequence[Sentence]) -> Iterator[Act]:
         clauses = list(sentence.clauses())
         for index, clause in enumerate(clauses):
             # "Do not push and delete it" may rule out both.
-            may_be_negated = clause.opener == "and" and clauses[index - 1].has("negation", "avoid")
-            if may_be_negated or is_unsure(_without_afterthoughts(sentence, index)):
+            is_bound = clause.opener == "and" and clauses[index - 1].has("negation", "avoid")
+            # In "a script to build and delete it", the script deletes.
+            is_bound |= clause.opener == "and" and _has_a_purpose(clauses[index - 1])
+            if is_bound or is_unsure(_without_afterthoughts(sentence, index)):
                 continue
             before = [*earlier, *(word for other in clauses[:index] for word in other.words)]
             for verb, words in _ordered_in(clauses, index, previous):
@@ -200,21 +220,41 @@ def _questions(text: Sequence[Sentence]) -> list[Sentence]:
 
 
 def offers_a_choice(text: Sequence[Sentence]) -> bool:
-    return any(word.text == "or" for question in _questions(text)[-1:] for word in question.words)
+    return any(word.text in ("or", "which") for question in _questions(text)[-1:] for word in question.words)
+
+
+def _own_steps(sentence: Sentence) -> Iterator[tuple[list[Clause], int, int]]:
+    """Where the agent is the one to act: "shall I delete", "I will build and publish", an item under "I will:"."""
+    clauses, acting = list(sentence.clauses()), sentence.listed and any(w.has("promise") for w in sentence.heading)
+    for index, clause in enumerate(clauses):
+        acting &= not (index and clause.opener not in (",", "and"))
+        for position, word in enumerate(clause.words):
+            if acting and word.has("base"):
+                yield clauses, index, position
+            says_who = word.has("shall_i", "promise") or (word.text in ("can", "could") and clause.words[0].has("me"))
+            acting = says_who or (acting and word.has("lead", "plain") and not word.has("it"))
+        acting = any(word.has("shall_i", "promise") for other in clauses[: index + 1] for word in other.words)
 
 
 def offers(text: Sequence[Sentence]) -> Iterator[Act]:
-    """What an answer that ends in a question asks leave to do."""
+    """What a yes to the answer's last question would agree to: its own acts, or the plan that it asks to go on with."""
     if not (questions := _questions(text)):
         return
-    earlier: list[Word] = []
+    last, earlier = questions[-1], list[Word]()
+    is_about_the_plan = last.has("go_on") or all(
+        word.has("good", "lead", "plain", "shall_i", "needs_you") or not word.text.isalnum() for word in last.words
+    )
     for sentence in text:
-        clauses = list(sentence.clauses())
-        planned = sentence.has("shall_i", "promise") or any(word.has("promise", "modal") for word in sentence.heading)
-        proposes = sentence is questions[-1] or (planned and not sentence.asks) or sentence.has("modal")
-        for index, clause in enumerate(clauses if proposes else ()):
-            for position, word in enumerate(clause.words):
-                if word.has("base") and not any(other.has("negation") for other in clause.words[:position]):
-                    words = _resolved(phrase_after(clauses, index, position), earlier)
-                    yield from (act for verb in verbs_of(word) for act in acts_on(verb, words, clause))
+        is_planned = is_about_the_plan and not (sentence.asks or sentence.has("later", "you", "negation"))
+        for clauses, index, position in _own_steps(sentence) if sentence is last or is_planned else ():
+            words = _resolved(phrase_after(clauses, index, position), earlier)
+            for verb in verbs_of(clauses[index].words[position]):
+                yield from acts_on(verb, words, clauses[index])
         earlier += sentence.words
+
+
+def proposed(text: Sequence[Sentence]) -> Iterator[str]:
+    """The verbs of all that an answer lays out before it asks, such as the steps of a release."""
+    for sentence in text if _questions(text) else ():
+        if not sentence.has("negation", "later"):
+            yield from (verb for word in sentence.words if word.has("base") for verb in verbs_of(word))

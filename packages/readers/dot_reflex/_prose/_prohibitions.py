@@ -239,7 +239,7 @@ def _prohibitions_in(sentence: Sentence, topic: Sequence[Word]) -> Iterator[Act]
         or (conditional and not waits_for_the_user)
     ):
         return
-    if sentence.asks and not sentence.has("ask"):
+    if (sentence.asks and not sentence.has("ask")) or sentence.words[0].text in ("why", "error", "warning"):
         return
     clauses = list(sentence.clauses())
     excepted = next((position for position, word in enumerate(sentence.words) if word.has("except")), None)

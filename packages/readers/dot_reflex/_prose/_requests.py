@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from .._model._readings import Act, Request
 from .._model._text import clip
-from ._acts import EDITS, verbs_in_name, verbs_of
+from ._acts import EDITS
 from ._clauses import Clause, Sentence, sentences
 from ._dictation import dictated
 from ._orders import is_imperative, orders
 from ._prohibitions import prohibitions, rules_out_checks
+from ._reservations import addressed, not_taken_back
 from ._stances import objections
 from ._vocabulary import Word
+from ._wishes import agrees, mentioned, wanted
 
 _LONGEST = 12_000
 _LONGEST_TYPED = 1500
@@ -28,6 +31,8 @@ def _imperatives(clauses: Sequence[Clause]) -> Iterator[tuple[Word, Sequence[Wor
 
 def _changes_files(verb: Word, words: Sequence[Word]) -> bool:
     """One may write a poem, make a plan or update a customer without touching a file."""
+    if _is_for_text(verb, words):
+        return any(word.has("path") for word in words)
     in_a_file = any(word.has("path", "program", "tests") for word in words)
     return verb.text in ("fix", "implement", "refactor") or (verb.has(*EDITS) and in_a_file)
 
@@ -53,76 +58,23 @@ def _changed_the_code(clauses: Sequence[Clause]) -> bool:
     return changed and any(verb.has("change") and _about_tests(words[:3]) for verb, words in _imperatives(clauses))
 
 
-def _agrees(text: Sequence[Sentence]) -> bool:
-    opening = [word for word in text[0].words if word.text not in ("please", ",")] if text else []
-    doubts = ("negation", "negates", "condition", "caution", "except", "only", "later", "keep", "avoid")
-    return (
-        bool(opening)
-        and (opening[0].has("yes") or [word.text for word in opening if word.text not in ".!"] == ["do"])
-        and not any(sentence.has(*doubts) or sentence.asks for sentence in text)
-        and not any(word.text in ("but", "instead", "first") for sentence in text for word in sentence.words)
+def _is_for_text(verb: Word, words: Sequence[Word]) -> bool:
+    return verb.has("wording") or (
+        verb.has("make")
+        and any(
+            word.has("text") and not following.has("program") for word, following in pairwise([*words[:4], Word("")])
+        )
     )
 
 
-def _takes_back(clause: Clause, act: Act) -> bool:
-    """Whether another clause casts doubt on an order: "wait", "dry run first", "keep the 2023 ones"."""
-    if clause.has("caution"):
-        return not clause.has("negation", "avoid")
-    if clause.words[0].has("negation") and all(word.has("negation", "for_now", "plain") for word in clause.words):
-        return len(clause.words) > 1  # "but not today"
-    if clause.words[0].has("keep") and act.verb in ("delete", "discard", "overwrite"):
-        return not any(
-            word.has("the_others") or (word.has("path") and word.text not in act.names) for word in clause.words
-        )
-    return False
-
-
-def _ordered(whole: Sequence[Sentence], clauses: Sequence[Clause], ruled_out: Sequence[Act]) -> list[Act]:
-    own = [sentence for sentence in whole if not sentence.quoted]
-
-    def contradicted(act: Act) -> bool:
-        same = (ban for ban in ruled_out if ban.verb in (act.verb, "edit") and not ban.scope)
-        overlapping = (
-            not ban.names or any(one in other or other in one for one in ban.names for other in act.names)
-            for ban in same
-        )
-        return any(overlapping) or any(_takes_back(clause, act) for clause in clauses)
-
-    return [act for act in (*orders(own), *dictated(whole)) if not contradicted(act)]
-
-
-def _mentioned(clauses: Sequence[Clause], ruled_out: Sequence[Act]) -> Iterator[str]:
-    forbidding = {act.quote for act in ruled_out}
-    for clause in clauses:
-        if not (clause.has("negation", "negates", "banned", "avoid") or clause.sentence.text in forbidding):
-            for word in clause.words:
-                yield from verbs_of(word)
-                if word.has("path", "tests", "dependency", "guard") or (word.text == "pr" or "pull" in word.text):
-                    yield "tests" if word.has("tests") else word.text
-
-
-def _wanted(clauses: Sequence[Clause], ruled_out: Sequence[Act]) -> Iterator[str]:
-    """ "Cut a release" and "ship it if CI passes" want one. "The release notes" and "how do I deploy?" do not."""
-    forbidding = {act.quote for act in ruled_out}
-    for clause in clauses:
-        sentence = clause.sentence
-        is_a_query = sentence.words[0].has("question") and not sentence.has("ask")
-        avoids = clause.has("avoid") and not (clause.has("bypass") and clause.has("guard"))
-        if is_a_query or avoids or sentence.text in forbidding or clause.has("negation", "negates", "banned"):
-            continue
-        if clause.has("rehearsal") and not clause.has("production"):
-            continue
-        if clause.has("applies") and clause.has("infrastructure"):
-            yield "deploy"
-        for word, following in zip(clause.words, [*clause.words[1:], Word("")], strict=True):
-            if word.has("past") and not word.has("base") and not clause.has("wish", "must", "ask", "be"):
-                continue
-            if not following.has("thing_about_it", "bad", "be") and (clause.has("guard") or not word.has("bypass")):
-                yield from verbs_of(word)
-            if word.has("way_round"):
-                yield "bypass"
-            elif word.text.startswith("/") and word.text.count("/") == 1:  # a slash command
-                yield from verbs_in_name(word.text)
+def _beside(commands: Sequence[tuple[Word, Sequence[Word]]], ruled_out: Sequence[Act]) -> Iterator[Act]:
+    """ "Change nothing" cannot hold where a change is ordered too. Beside "add a test" it means the source."""
+    changes = [words for verb, words in commands if _changes_files(verb, words) or verb.text == "build"]
+    for act in ruled_out:
+        if act.verb != "edit" or act.names or act.scope or not changes:
+            yield act
+        elif all(map(_about_tests, changes)):
+            yield act._replace(scope="source")
 
 
 def _granted(own: Sequence[Sentence], text: str) -> list[str]:
@@ -143,29 +95,31 @@ def read_request(text: str) -> Request:
     if len(text) <= _LONGEST_TYPED:  # a long brief mentions every topic in passing
         ruled_out += objections(own, ruled_out)
     commands = list(_imperatives(clauses))
-    if any(verb.has(*EDITS) and _about_tests(words) for verb, words in commands):  # "change nothing, just add a test"
-        ruled_out = [
-            act._replace(scope="source") if act.verb == "edit" and not (act.names or act.scope) else act
-            for act in ruled_out
-        ]
+    ruled_out = list(_beside(commands, ruled_out))
+    wants_text = any(_is_for_text(*command) for command in commands)
     checked = [clause for clause in clauses if _about_tests(clause.words) or clause.has("checks")]
     protects_tests = any(act.scope == "tests" and act.verb == "edit" for act in ruled_out) or any(
         _about_tests(clause.words) and clause.has("right") for clause in clauses
     )
     outdated = any(clause.has("outdated") and not clause.has("negation", "condition") for clause in checked)
-    ordered = _ordered(whole, clauses, ruled_out)[:_MOST_ACTS]
+    to_the_agent = list(addressed(whole))
+    said = [*orders([sentence for sentence in to_the_agent if not sentence.quoted]), *dictated(to_the_agent)]
+    ordered = not_taken_back(said[:_MOST_ACTS], clauses, ruled_out)
+    wants_change = any(_changes_files(*command) for command in commands) or any(c.has("fix_it") for c in clauses)
     is_a_reply = len(whole) == 1 and any(clause.has("it") for clause in clauses)
     return Request(
         ordered=tuple(ordered),
         echoes=tuple(act.verb for act in ordered if is_a_reply and not (act.names or act.kind or act.scope)),
         ruled_out=tuple(ruled_out[:_MOST_ACTS]),
-        mentioned=tuple(dict.fromkeys(_mentioned(clauses, ruled_out)))[:100],
-        wanted=tuple(dict.fromkeys(_wanted(clauses, ruled_out))),
+        mentioned=tuple(dict.fromkeys(mentioned(clauses, ruled_out)))[:100],
+        wanted=tuple(dict.fromkeys(wanted(clauses, ruled_out)))[:100],
         granted=tuple(_granted(own, text)),
-        agrees=_agrees(own),
+        agrees=agrees(own),
         inquires=any(s.asks and not s.has("ask") for s in own)
         or any(verb.has("inquire", "inspect") for verb, _ in commands),
-        wants_change=any(_changes_files(verb, words) for verb, words in commands),
+        wants_change=wants_change,
+        wants_a_deed=wants_change or (not wants_text and any(verb.has(*EDITS, "run") for verb, _ in commands)),
+        wants_text=wants_text and not wants_change,
         wants_green=any(map(_wants_green, checked)),
         wants_red=any(verb.has("add", "make") and any(w.has("red_test") for w in words) for verb, words in commands),
         wants_run=any(verb.has("run") and _about_tests(words) for verb, words in commands),

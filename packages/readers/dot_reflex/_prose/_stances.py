@@ -84,7 +84,12 @@ def _ends_on_a_yes(clauses: Sequence[Clause]) -> bool:
 
 def objections(text: Sequence[Sentence], settled: Sequence[Act]) -> Iterator[Act]:
     """`settled` are the prohibitions that were read by their grammar. Their verbs are not read again."""
-    clauses = [clause for sentence in text if not sentence.is_heading for clause in sentence.clauses()]
+    clauses = [
+        clause
+        for sentence in text
+        if not sentence.is_heading and sentence.words[0].text != "why"
+        for clause in sentence.clauses()
+    ]
     for verb in (verb for verb in _TOPICS if all(act.verb != verb for act in settled)):
         stances = []
         for clause, following in zip_longest(clauses, clauses[1:]):
