@@ -68,7 +68,7 @@ EDITS = {
         ("Do not touch the source code.", "source, other source, new source, elsewhere"),
         ("Do not touch src/.", "source, other source, new source"),
         ("Do not touch the tax module.", "other source"),
-        ("Do not edit src/, except src/tax.py.", "source, new source"),
+        ("Do not edit src/ except src/tax.py.", "source, new source"),
         ("Only change src/cart.py.", "other source, new source, test, new test, prose, elsewhere"),
     ],
 )

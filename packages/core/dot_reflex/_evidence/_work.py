@@ -24,7 +24,7 @@ _LOOKS_AT_THE_PRODUCT = lazy(r"screenshot|snapshot|browser|navigate|preview|play
 _PRINTED_FAILURE = lazy(
     r"""
     ^.{0,200}?(?:
-        \b[1-9]\d*[ ](?:\w+[ ])?(?i:failed|failures?|failing|mismatch\w*|differ\w*)\b
+        \b[1-9]\d*[ ](?:\w+[ ])?(?i:failed|failures?|failing|mismatch\w*|differ\w*)\b(?![:=][ ]*\d)
       | \b(?i:failed|failures|mismatch\w*|errors)(?:[ ]\w+)?[ ]?[:=][ ]*[1-9]
       | \bFAIL(?:ED|URES?)?\b(?![ ]?[:=][ ]*0) | \bnot[ ]ok\b | [✗✘❌]
     ).{0,200}

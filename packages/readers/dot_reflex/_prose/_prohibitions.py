@@ -243,7 +243,11 @@ def _prohibitions_in(sentence: Sentence, topic: Sequence[Word]) -> Iterator[Act]
         return
     clauses = list(sentence.clauses())
     excepted = next((position for position, word in enumerate(sentence.words) if word.has("except")), None)
-    spares = [] if excepted is None else [w.text for w in sentence.words[excepted:] if w.has("path") or not w.tags]
+    spares = (
+        []
+        if excepted is None
+        else [w.text for w in sentence.words[excepted:] if w.has("path") or (w.text.isalnum() and not w.tags)]
+    )
     for index, clause in enumerate(clauses):
         yield from _only(clauses, index)
         for finder in (_negated_verbs, _banned_things, _kept_for_the_user, _ruled_out_as_a_noun, _in_other_languages):
