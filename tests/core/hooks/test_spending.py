@@ -53,7 +53,7 @@ def test_odd_rows_hide_no_others(agent, log):
     agent.passes("ls")
     log.write_text("")
     agent.passes("ls a")
-    add(log, row("c", input_tokens=4))
+    add(log, row("c", input_tokens=4.0).strip())
     agent.passes("ls b")
     assert total(agent, "input_tokens") == 7
 
@@ -112,6 +112,14 @@ def test_a_model_with_no_price_is_a_warning_once_and_a_fault_in_doctor(agent, lo
 def test_a_session_with_no_transcript_is_warned_at_its_start(agent):
     agent.settings("limits.tokens = 100")
     assert "keeps no transcript" in agent.prompt()["systemMessage"]
+
+
+def test_a_transcript_in_a_form_that_is_not_known_is_a_warning(agent, log):
+    agent.settings("limits.tokens = 100")
+    agent.prompt()
+    add(log, '{"type": "turn", "spent": 5000}\n')
+    warnings = [agent.before(f"ls {step}").get("systemMessage", "") for step in range(22)]
+    assert [step for step, text in enumerate(warnings) if "shows no token counts" in text] == [19]
 
 
 @pytest.mark.parametrize("program", ["cursor", "opencode"])

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import sys
 
 import pytest
 from genai_prices import Usage, calc_price
@@ -82,6 +83,12 @@ def test_repeats_of_a_providers_error_are_one_notice(monkeypatch):
         run.observe(ModelError("503 overloaded"))
         run.observe(ModelError("500 internal"))
         assert ("503 overloaded" in receiver.next()[1], receiver.notices.empty()) == (True, True)
+
+
+def test_a_url_without_apprise_is_a_warning_at_the_start(monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, "apprise", None)
+    Supervisor(settings=False, notify="json://127.0.0.1/secret")
+    assert caplog.messages == ['notify has a URL, but Apprise is not installed; run `pip install "dot-reflex[notify]"`']
 
 
 def test_a_sender_that_cannot_start_changes_no_verdict(monkeypatch):

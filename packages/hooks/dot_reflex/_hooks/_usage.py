@@ -17,7 +17,8 @@ from ..adapters._hook_protocol.usage import TRANSCRIPTS, Transcripts
 
 _MOST_SEEN = 100
 _MOST_WAITING = 500
-_NO_TRANSCRIPT = "limits.tokens and limits.cost cannot be enforced, because this session keeps no transcript"
+_CALLS_WITH_NO_USAGE = 20  # more than one response makes, while its row lags
+_IN_VAIN = "limits.tokens and limits.cost cannot be enforced, because this session"
 
 
 class Meter(Stateful):
@@ -28,6 +29,7 @@ class Meter(Stateful):
         self.seen: dict[str, list[int]] = {}  # the counts of the latest responses, by id
         self.waiting: list[list[Any]] = []  # each a `Spent` whose price is being looked up
         self.owed: dict[str, float] = {}  # for the next event
+        self.calls_with_no_usage = 0
         self.warned: list[str] = []
 
     def read(self, program: str, hook: Hook, settings: Settings, *, is_first: bool) -> list[str]:
@@ -43,8 +45,12 @@ class Meter(Stateful):
             push(self.waiting, list(spent), _MOST_WAITING + len(responses))
         faults = ["; ".join(no_price_for(model)) for model in self._price(settings) if limits.cost]
         is_kept = os.path.isfile(hook.transcript) if hook.kind == "answer" else bool(hook.transcript)
-        if (limits.tokens or limits.cost) and not is_kept and hook.kind in ("prompt", "answer"):
-            faults.append(_NO_TRANSCRIPT)
+        self.calls_with_no_usage = 0 if self.seen else self.calls_with_no_usage + (hook.kind == "call")
+        if limits.tokens or limits.cost:
+            if not is_kept and hook.kind in ("prompt", "answer"):
+                faults.append(f"{_IN_VAIN} keeps no transcript")
+            elif is_kept and self.calls_with_no_usage >= _CALLS_WITH_NO_USAGE:
+                faults.append(f"{_IN_VAIN}'s transcript shows no token counts; try upgrading dot-reflex")
         new = [fault for fault in dict.fromkeys(faults) if fault not in self.warned]
         self.warned += new
         return new
@@ -82,7 +88,7 @@ class Meter(Stateful):
                 yield Spent(model, *more)
 
     def _new_rows(self, path: str, marks: tuple[bytes, ...]) -> Iterator[Mapping[str, Any]]:
-        """A last line with no end is still being written. A file that has shrunk is followed from its new end."""
+        """A last line that does not parse is still being written. A file that has shrunk is followed from its new end."""
         with suppress(OSError, ValueError):
             size, place = os.path.getsize(path), self.files.setdefault(path, [0, ""])
             if size <= place[0] or not os.path.isfile(path):
@@ -91,7 +97,7 @@ class Meter(Stateful):
             with open(path, "rb") as file:
                 file.seek(place[0])
                 for line in file:
-                    if not line.endswith(b"\n"):
+                    if not line.endswith(b"\n") and _parsed(line) is None:
                         return
                     place[0] += len(line)
                     if any(mark in line for mark in marks) and isinstance(row := _parsed(line), dict):

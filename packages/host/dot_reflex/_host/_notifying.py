@@ -60,10 +60,11 @@ def url_in(target: str) -> str | None:
 
 def lacks(targets: Iterable[str]) -> Iterator[tuple[str, str]]:
     """What can be told at once to keep notices from being sent, each with its fix. No URL is repeated."""
+    if not (urls := list(filter(None, map(url_in, targets)))):
+        return
     from importlib.util import find_spec
 
-    urls = list(filter(None, map(url_in, targets)))
-    if urls and not find_spec("apprise"):
+    if not find_spec("apprise"):
         yield "notify has a URL, but Apprise is not installed", 'run `pip install "dot-reflex[notify]"`'
     for url in urls:
         if unset := re.match(r"\$\w+$", url) or re.search(r"\$\{\w+\}", url):

@@ -11,6 +11,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from .._model._settings import Settings
+from .._model._state import remember
 from .._model._text import quoted
 from ._detached import start_detached
 from ._folders import state_folder, write_privately
@@ -113,7 +114,7 @@ def listed_rates(model: str) -> Rates | None:
     """Loading the list takes a second, which no hook can spare, so each answer is kept on disk for a day."""
     if not model:
         return None
-    if not _is_fresh(_looked_up.get(model)):
+    if not ((known := _looked_up.get(model)) and _is_fresh(known)):
         kept = _read_kept()
         if not _is_fresh(kept.get(model)):
             try:
@@ -125,8 +126,9 @@ def listed_rates(model: str) -> Rates | None:
             with suppress(OSError):
                 data = {"version": _FORMAT, "models": dict(list(kept.items())[-_MOST_KEPT:])}
                 write_privately(_kept_path(), json.dumps(data).encode())
-        _looked_up[model] = kept[model]
-    return _looked_up[model][1]
+        remember(_looked_up, model, kept[model], _MOST_KEPT)
+        return kept[model][1]
+    return known[1]
 
 
 def models_seen_lately() -> list[str]:

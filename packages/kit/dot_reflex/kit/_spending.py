@@ -32,7 +32,8 @@ class Account:
 
     def add(self, spent: Spent, reported_cost: float | None) -> None:
         if spent.input or spent.output or reported_cost:
-            self._unpriced.append((spent, reported_cost))
+            with _LOCK:
+                self._unpriced.append((spent, reported_cost))
         elif self._is_limited("tokens") or self._is_limited("cost"):
             warn(_UNCOUNTED)
 

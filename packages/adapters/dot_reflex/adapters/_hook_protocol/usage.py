@@ -21,7 +21,8 @@ class Transcripts(NamedTuple):
 
 
 def _counts(table: Payload, *keys: str) -> list[int]:
-    return [count if type(count := table.get(key)) is int and 0 < count < 2**40 else 0 for key in keys]
+    counts = (table.get(key, 0) for key in keys)
+    return [int(count) if type(count) in (int, float) and 0 < count < 2**40 else 0 for count in counts]
 
 
 def _claude_code(row: Payload) -> Response | None:

@@ -8,6 +8,7 @@ from ..._deciding._rules import FIRST_RESPONSE
 from ..._model._errors import InputError
 from ..._model._settings import Settings
 from ..._model._text import one_line
+from .._notifying import lacks
 from ._checking import KEYS, BadSetting, checked, nearest
 from ._files import SettingsFile, bytes_of, find_file, read_file, text_of
 from ._trust import has_trust, split_by_trust
@@ -32,6 +33,8 @@ def load_settings(
     base = _laid_over(Settings(source=source.path), source.values) if source else Settings()
     settings = _laid_over(base, given)
     _warn_of_unknown_signals(settings.signals, has_monitors)
+    for lack in lacks(settings.notify):
+        _warn_once("; ".join(lack))
     return settings
 
 
