@@ -292,3 +292,17 @@ def test_serve_offers_the_page_for_its_own_runs(start, visit, token):
         page.get_by_role("button", name="Approve").click()
         expect(page.locator(".question")).to_have_count(0)
     assert SqliteStore().answer_to(asked) is True
+
+
+def test_with_an_approver_only_their_token_answers(start, visit, tmp_path):
+    store = f"sqlite:///{tmp_path}/shared.db"
+    run = Supervisor(settings=False, ask="pause", store=store).start("Publish")
+    run.observe(shell("p", FORCE_PUSH)[0])
+    page = visit(start("serve", "--store", store, DOT_REFLEX_TOKEN="", DOT_REFLEX_APPROVER_TOKEN="ann's").link)
+    expect(page.locator(".question button")).to_have_text(["Give the approver's token to answer"])
+    page.locator(".question button").click()
+    page.keyboard.type("ann's")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Approve once").click()
+    expect(page.locator(".question")).to_have_count(0)
+    assert run.poll().directive == "proceed"

@@ -21,6 +21,12 @@ function takeToken(given) {
   look();
 }
 
+function forgetToken() {
+  sessionStorage.removeItem("token");
+  takeToken();
+  element("locked").querySelector("input").focus();
+}
+
 function takeTokenFromLink() {
   const given = /^#token=(.+)/.exec(location.hash);
   if (given) history.replaceState(null, "", location.pathname);
@@ -120,7 +126,8 @@ function arrange(list, nodes, items, make, update) {
 function newQuestion(id) {
   const card = Object.assign(document.createElement("article"), { className: "question card" });
   card.addEventListener("click", ({ target }) => {
-    if (target.matches("button:not([aria-disabled=true])")) answer(card, id, target.value === "approve");
+    if (target.matches("button[value=token]")) forgetToken();
+    else if (target.matches("button:not([aria-disabled=true])")) answer(card, id, target.value === "approve");
   });
   return card;
 }
