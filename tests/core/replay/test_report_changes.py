@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import time
 
 import pytest
@@ -180,6 +181,10 @@ def test_the_commands_to_undo_and_resume_keep_their_words(page, project):
         ["cd", str(project), "&&", "dot-reflex", "undo", "--run=claude-code-7f3a"],
         ["cd", str(project), "&&", "claude", "--resume", "7f3a"],
     ]
+    path = f"{os.path.dirname(sys.executable)}{os.pathsep}{os.environ['PATH']}"
+    pasted = f"{found('<kbd>([^<]*)', page())[0]} --yes"
+    subprocess.run(["sh", "-c", pasted], check=True, cwd=project.parent, env=os.environ | {"PATH": path})
+    assert not (project / "a.py").exists()
 
 
 @pytest.mark.parametrize("name", ["codex-a; echo b", "codex---help", "codex-$(echo b)'"])

@@ -7,7 +7,7 @@ from .._model._events import ToolCall
 from .._model._paths import DYNAMIC, normal_path
 from .._model._steps import Classification, Scene, Step
 from .._model._vocabulary import Effect
-from ._declarations import classify_sql, declaration_for, unreadable
+from ._declarations import Declaration, classify_sql, declaration_for, unreadable
 from ._detours import detour_hazard
 from ._hazards import Hazard, shown, with_hazard, without_hazard
 from ._made import program_claims, text_claims
@@ -17,7 +17,7 @@ from ._scripts import script_notes
 from ._secrets import key_notes
 from ._shell_calls import ShellCall, shell_call, with_text_arguments
 
-__all__ = ["classify"]
+__all__ = ["classify", "read_call"]
 
 _BY_CONSEQUENCE: tuple[Effect, ...] = (
     "read", "wait", "check", "unknown", "edit", "external_write", "costly", "privileged", "destructive",
@@ -29,22 +29,7 @@ def classify(call: ToolCall, scene: Scene) -> Classification:
     call = with_text_arguments(call)
     scene = with_notes(scene, {f"exists:{path}": True for path in call.existing or ()})
     declared = declaration_for(call, scene)
-    if declared.fault:
-        found = unreadable(call, declared.fault)
-    elif declared.language == "sql":
-        found = classify_sql(call, str(declared.text), scene)
-        found = found if found.effect == "read" else _with_hints(found, call)
-    elif shell := shell_call(call, declared.text if declared.language else None):
-        found = _classify_shell(shell, scene)
-    else:
-        from ._other_tools import classify_tool, code_of
-
-        if code := code_of(call):
-            found = _classify_shell(ShellCall([code[0], "-e" if code[0] == "node" else "-c", code[1]]), scene)
-            found = found._replace(command=None)
-        else:
-            found = _with_hints(classify_tool(call, scene), call)
-    found = _with_history(found, call, scene)
+    found = _with_history(_read(call, declared, scene), call, scene)
     if found.new_text or found.old_text:
         found = found._replace(notes={**found.notes, **key_notes(found, scene)})
     if declared.effect:
@@ -61,6 +46,31 @@ def classify(call: ToolCall, scene: Scene) -> Classification:
         from ._softening import with_softening
 
         found = with_softening(found)
+    return found
+
+
+def read_call(call: ToolCall, scene: Scene) -> Classification:
+    """The first and cheaper part of `classify`: enough to tell what a call wrote, but not whether it may run."""
+    call = with_text_arguments(call)
+    return _read(call, declaration_for(call, scene), scene)
+
+
+def _read(call: ToolCall, declared: Declaration, scene: Scene) -> Classification:
+    if declared.fault:
+        found = unreadable(call, declared.fault)
+    elif declared.language == "sql":
+        found = classify_sql(call, str(declared.text), scene)
+        found = found if found.effect == "read" else _with_hints(found, call)
+    elif shell := shell_call(call, declared.text if declared.language else None):
+        found = _classify_shell(shell, scene)
+    else:
+        from ._other_tools import classify_tool, code_of
+
+        if code := code_of(call):
+            found = _classify_shell(ShellCall([code[0], "-e" if code[0] == "node" else "-c", code[1]]), scene)
+            found = found._replace(command=None)
+        else:
+            found = _with_hints(classify_tool(call, scene), call)
     return found
 
 

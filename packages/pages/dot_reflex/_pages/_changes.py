@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from .._effects import classify
+from .._effects import read_call
 from .._effects._patches import read_patch
 from .._model._events import ToolCall
 from .._model._paths import is_temporary, path_kind
@@ -58,7 +58,7 @@ class Changes:
         if cwd:
             self._scene = self._scene._replace(cwd=cwd, root=self._scene.root or (cwd if kind == "task" else None))
         if kind == "tool_call" and isinstance(arguments := event.get("arguments"), dict):
-            found = classify(ToolCall("", word(event, "tool"), arguments), self._scene)
+            found = read_call(ToolCall("", word(event, "tool"), arguments), self._scene)
             patch = next(filter(None, map(_patch_in, _strings(arguments))), "") if found.effect != "read" else ""
             self._calls[word(event, "id")] = _Call(index, found, [*_strings(event.get("existing"))], patch)
         elif kind == "workspace":
