@@ -88,7 +88,7 @@ class Meter(Stateful):
                 yield Spent(model, *more)
 
     def _new_rows(self, path: str, marks: tuple[bytes, ...]) -> Iterator[Mapping[str, Any]]:
-        """A last line that does not parse is still being written. A file that has shrunk is followed from its new end."""
+        """A last line that does not parse is still being written. A file that shrinks is followed from its end."""
         with suppress(OSError, ValueError):
             size, place = os.path.getsize(path), self.files.setdefault(path, [0, ""])
             if size <= place[0] or not os.path.isfile(path):
