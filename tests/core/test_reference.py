@@ -36,7 +36,8 @@ def commands():
 
 def test_help_lists_every_command_under_its_audience():
     assert AUDIENCE_OF.keys() == COMMANDS.keys(), "place each command in cli/_audiences.py"
-    shown = subprocess.check_output([sys.executable, "-m", "dot_reflex.cli", "--help"], text=True)
+    plain = {"PYTHONIOENCODING": "utf-8"}  # and no variable that forces colour, as CI's do
+    shown = subprocess.check_output([sys.executable, "-m", "dot_reflex.cli", "--help"], env=plain, encoding="utf-8")
     panels = re.findall(r"^╭─ (.+?) ─(.*?)^╰", shown, re.DOTALL | re.MULTILINE)
     assert {name: title for title, body in panels for name in re.findall(r"^│ (\w+)", body, re.M)} == AUDIENCE_OF
     assert [title for title, _ in panels] == ["Options", *dict.fromkeys(AUDIENCE_OF.values())]
