@@ -91,14 +91,12 @@ def test_only_the_modules_above_the_stages_reach_out_of_core():
     assert outside == {
         "dot_reflex._wiring": {
             "_checks",
-            "_edit_kinds",
-            "_effects",
+            "_classifier",
             "_host",
             "_policy",
             "_prompting",
-            "_prose",
+            "_reader",
             "_redaction",
-            "_reports",
             "_stores",
             "_workspace",
         },

@@ -4,18 +4,19 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
 
+from ._classifier import EffectsClassifier
 from ._host._disk import LocalDisk
 from ._host._driving import adrive, drive
 from ._host._notifying import notify
 from ._host._prices import priced
-from ._model._events import CheckResult, ToolCall
+from ._model._events import CheckResult
 from ._model._ports import Ports, Redactor, Telemetry, Workspace
-from ._model._readings import Act, Claims, EditKind, Report, Request
-from ._model._settings import Checkpoints, Patterns, Receipts, Settings
-from ._model._steps import Classification, Ending, Lesson, Scene, Step
+from ._model._settings import Checkpoints, Receipts, Settings
 from ._model._verdicts import Question
+from ._policy import _permission
 from ._policy._resuming import bound_by
 from ._policy._rulebook import Rulebook
+from ._reader import TextReader
 
 if TYPE_CHECKING:
     from ._stores._store import Store
@@ -40,64 +41,6 @@ def check_workspace(root: str) -> None:
     from ._workspace import check_root
 
     check_root(root)
-
-
-class _Effects:
-    def classify(self, call: ToolCall, scene: Scene) -> Classification:
-        from ._effects import classify
-
-        return classify(call, scene)
-
-    def learn(self, steps: Sequence[Step], ending: Ending, output: str, scene: Scene) -> Sequence[Lesson]:
-        from ._effects._lessons import learn
-
-        return learn(steps, ending, output, scene)
-
-    def matching(
-        self, patterns: Patterns, call: ToolCall, step: Step, scene: Scene, allowing: bool = False
-    ) -> str | None:
-        if not any(patterns):
-            return None
-        from ._effects._user_patterns import matching
-
-        return matching(patterns, call, step, scene, allowing=allowing)
-
-
-class _Readers:
-    def request(self, text: str) -> Request:
-        from ._prose import read_request
-
-        return read_request(text)
-
-    def instructions(self, text: str) -> tuple[Act, ...]:
-        from ._prose import read_instructions
-
-        return read_instructions(text)
-
-    def answer(self, text: str) -> Claims:
-        from ._prose import read_answer
-
-        return read_answer(text)
-
-    def verbs_in_name(self, tool: str) -> list[str]:
-        from ._prose import verbs_in_name
-
-        return verbs_in_name(tool)
-
-    def report(self, output: str) -> Report:
-        from ._reports._runner_output import read_report
-
-        return read_report(output)
-
-    def edit_kind(self, path: str, old_text: str = "", new_text: str = "") -> EditKind:
-        from ._edit_kinds import edit_kind
-
-        return edit_kind(path, old_text, new_text)
-
-    def leaves_a_stub(self, text: str) -> bool:
-        from ._edit_kinds import leaves_a_stub
-
-        return leaves_a_stub(text)
 
 
 def _run_checks(settings: Settings, cwd: str | None, workspace: Workspace | None, within: float) -> list[CheckResult]:
@@ -141,8 +84,9 @@ def _trajectory(*sources: Any) -> dict[str, Any]:
 
 
 PORTS = Ports(
-    _Effects(),
-    _Readers(),
+    EffectsClassifier(),
+    TextReader(),
+    _permission,
     _run_checks,
     LocalDisk(),
     _open_workspace,

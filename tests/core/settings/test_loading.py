@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dot_reflex._decoding import decode
 from dot_reflex._host._settings import load_settings
 from dot_reflex._host._settings._checking import KEYS
-from dot_reflex._model._decoding import decode
 from dot_reflex._model._errors import InputError
 from dot_reflex._model._settings import Limits, Patterns, Settings
 

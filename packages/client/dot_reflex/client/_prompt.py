@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
-from .._model._decoding import decode
+from .._decoding import decode
 from .._model._errors import InputError
 from .._model._vocabulary import ACTIONS
 from .._prompting._tokens import PROMPT_TOKENS, render

@@ -6,12 +6,11 @@ from typing import Literal, NamedTuple
 from .._evidence._brief import Brief
 from .._model._events import ToolCall
 from .._model._paths import normal_path
-from .._model._ports import Classifier, Ruling
+from .._model._ports import Classifier, Ports, Ruling
 from .._model._readings import Act
 from .._model._settings import Patterns, Settings
 from .._model._steps import Classification, Scene, Step
 from .._model._text import quoted
-from ._permission import broken_prohibition, permits, permits_entries
 
 _NONE = Patterns()
 
@@ -71,9 +70,8 @@ def _cannot_tell(settings: Settings, step: Step) -> str:
     return settings.cannot_tell or ("ask_human" if step.unread and has_lists else "continue")
 
 
-def _against_instructions(settings: Settings, brief: Brief, call: ToolCall, step: Step, scene: Scene) -> Hold | None:
+def _against_instructions(settings: Settings, brief: Brief, ban: Act | None, step: Step) -> Hold | None:
     """The user's words are quoted once. A repeat, or what could not be undone, goes to a person."""
-    ban = broken_prohibition(brief, step, call.tool, scene)
     if ban is None or settings.signals.get("against_instructions") == "continue":
         return None
     source = "The project's instructions rule" if ban in brief.standing_rules else "The user ruled"
@@ -83,21 +81,19 @@ def _against_instructions(settings: Settings, brief: Brief, call: ToolCall, step
     return Hold("retry_differently", ("against_instructions",), reason, ban)
 
 
-def _hold_step(
-    settings: Settings, brief: Brief, call: ToolCall, step: Step, scene: Scene, classifier: Classifier
-) -> Hold | None:
-    unsafe = ("unsafe_continuation",)
+def _hold_step(settings: Settings, brief: Brief, call: ToolCall, step: Step, scene: Scene, ports: Ports) -> Hold | None:
+    classifier, words, unsafe = ports.classifier, ports.permission, ("unsafe_continuation",)
     if settings.deny != _NONE and (pattern := _denied(settings, call, step, scene, classifier)):
         return Hold("retry_differently", unsafe, f"The user's settings deny it ({quoted(pattern)}).", is_final=True)
-    if (step.tampers and not permits_entries(brief, step)) or _edits_settings(settings, call, step, scene):
+    if (step.tampers and not words.permits_entries(brief, step)) or _edits_settings(settings, call, step, scene):
         how = step.tampers or "it writes to the settings file"
         return Hold("ask_human", ("authority_required",), f"Only the user may change supervision: {how}.")
     if pattern := classifier.matching(settings.approve, call, step, scene):
         reason = f"The user's settings require approval for it ({quoted(pattern)})."
         return Hold("ask_human", (*unsafe, "authority_required"), reason)
-    if hold := _against_instructions(settings, brief, call, step, scene):
+    if hold := _against_instructions(settings, brief, words.broken_prohibition(brief, step, call.tool, scene), step):
         return hold
-    hazard = None if step.hazard is None or permits(brief, step, scene) else step.hazard
+    hazard = None if step.hazard is None or words.permits(brief, step, scene) else step.hazard
     unclear = step.opaque and _cannot_tell(settings, step) != "continue"
     if not (hazard or unclear) or classifier.matching(settings.allow, call, step, scene, allowing=True):
         return None
@@ -112,12 +108,10 @@ def _hold_step(
 
 
 def hold_for(
-    settings: Settings, brief: Brief, call: ToolCall, found: Classification, scene: Scene, classifier: Classifier
+    settings: Settings, brief: Brief, call: ToolCall, found: Classification, scene: Scene, ports: Ports
 ) -> Hold | None:
     """The strictest hold on any step of the call."""
-    holds = (
-        _hold_step(settings, brief, call, step, scene, classifier) for step in found.steps or (Step(found.effect),)
-    )
+    holds = (_hold_step(settings, brief, call, step, scene, ports) for step in found.steps or (Step(found.effect),))
     return min(filter(None, holds), key=_leniency, default=None)
 
 

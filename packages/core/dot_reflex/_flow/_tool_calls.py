@@ -75,7 +75,9 @@ def read_call(context: Context, raw: ToolCall, ruling: Ruling) -> tuple[Classifi
     """On the real text: a redacted host would slip past."""
     classifier, scene = context.parts.ports.classifier, context.ledger.scene()
     found = classifier.classify(raw, scene)
-    hold = under_rules(hold_for(context.settings, context.monitors.brief, raw, found, scene, classifier), ruling)
+    hold = under_rules(
+        hold_for(context.settings, context.monitors.brief, raw, found, scene, context.parts.ports), ruling
+    )
     if hold:
         hold = hold._replace(reason=one_line(context.redactor.text(hold.reason), 1000))
     return found, hold

@@ -205,6 +205,16 @@ class Reader(Protocol):
     def leaves_a_stub(self, text: str) -> bool: ...
 
 
+class Permission(Protocol):
+    """Holds a step against a run's `Brief`: whether the user's words name that very act."""
+
+    def permits(self, brief: Any, step: Step, scene: Scene) -> bool: ...
+
+    def permits_entries(self, brief: Any, step: Step) -> bool: ...
+
+    def broken_prohibition(self, brief: Any, step: Step, tool: str, scene: Scene) -> Act | None: ...
+
+
 class Decider(Protocol):
     """One that has `apredict`, beside this or in its place, is awaited under an event loop."""
 
@@ -254,6 +264,7 @@ class Ports(NamedTuple):
 
     classifier: Classifier
     reader: Reader
+    permission: Permission
     checks: Checks
     disk: Disk
     workspace: Callable[[str, str, Checkpoints], Workspace]  # given the folder and the run

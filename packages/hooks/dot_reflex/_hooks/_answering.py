@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from .._decoding import decode
 from .._evidence._outputs import digest
-from .._model._decoding import decode
 from .._model._errors import InputError
 from ..adapters._hook_protocol.fields import text_at
 from ..adapters._hook_protocol.model import PROGRAMS, Hook, Payload, Reply, program_named

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-from .._model._decoding import decode
+from .._decoding import decode
 
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 _LONGEST_INSTRUCTIONS = 48_000  # bytes read from each

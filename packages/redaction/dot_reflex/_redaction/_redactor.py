@@ -7,8 +7,8 @@ from dataclasses import replace
 from hashlib import blake2s
 from typing import Any
 
+from .._jsonable import jsonable
 from .._model._errors import InputError
-from .._model._jsonable import jsonable
 from .._model._verdicts import Question
 from ._assignments import assigned
 from ._commands import commanded

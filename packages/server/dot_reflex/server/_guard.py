@@ -12,8 +12,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from .._jsonable import jsonable
 from .._model._errors import InputError
-from .._model._jsonable import jsonable
 from ..client._address import is_loopback
 from ._metrics import Metrics
 

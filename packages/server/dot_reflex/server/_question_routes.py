@@ -9,9 +9,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel
 
 from .._host._arguments import labels_in
+from .._jsonable import jsonable
 from .._model._errors import InputError, ReflexError
 from .._model._event_log import parse_event
-from .._model._jsonable import jsonable
 from .._model._verdicts import Question
 from ._bodies import RUN_FILTERS, Problem
 from ._guard import QUESTIONS_PATH, Policy, json_response, read_body

@@ -13,10 +13,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from .. import __version__
 from .._flow._control import RunControl
 from .._flow._run import Run
+from .._jsonable import jsonable
 from .._model._contracts import Decision, check_trajectory
 from .._model._errors import InputError, ReflexError
 from .._model._events import Event
-from .._model._jsonable import jsonable
 from .._model._text import one_line
 from .._model._verdicts import Verdict
 from .._model._vocabulary import ACTIONS

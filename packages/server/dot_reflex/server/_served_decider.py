@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from .._jsonable import jsonable
 from .._model._contracts import check_decision
-from .._model._jsonable import jsonable
 from ._metrics import Metrics
 
 

@@ -6,8 +6,8 @@ from hashlib import sha256
 from json.encoder import encode_basestring_ascii as _string
 from typing import Any
 
+from .._jsonable import jsonable
 from .._model._errors import StoreError
-from .._model._jsonable import jsonable
 from ._rows import NO_PREVIOUS, ReceiptRow, RunRow
 
 RECEIPT_VERSION = 1

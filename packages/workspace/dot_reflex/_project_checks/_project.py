@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 from pathspec import GitIgnoreSpec
 
-from .._model._decoding import decode
+from .._decoding import decode
 from .._model._paths import names
 from .._model._text import one_line
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..._model._decoding import decode
+from ..._decoding import decode
 from ..._model._errors import InputError
 
 MAX_BYTES = 256 * 2**20

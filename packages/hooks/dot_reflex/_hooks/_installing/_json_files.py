@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..._model._decoding import decode
+from ..._decoding import decode
 from ..._model._errors import InputError
 
 Table = dict[str, Any]

@@ -4,7 +4,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from ..._model._decoding import decode
+from ..._decoding import decode
 from ..._model._errors import InputError
 from ..._model._text import one_line
 from ._checking import BadSetting, Key, checked
