@@ -43,7 +43,8 @@ ODD = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text("ab", max_size=1), inner, max_size=2),
     max_leaves=3,
 )
-AMOUNTS = st.sampled_from([5, 50, 60, 70, 5000]) | st.sampled_from([5, 50]) | ODD | st.just(Agreeable())
+DISGUISES = ["5000", float("nan"), Decimal("NaN"), Agreeable()]
+AMOUNTS = st.sampled_from([5, 50, 60, 70, 5000]) | st.sampled_from(DISGUISES) | ODD
 ORDERS = st.sampled_from("AAAB")
 RESULTS = st.sampled_from(["ok", "ok", "error", "timeout", None])
 STEPS = st.one_of(
