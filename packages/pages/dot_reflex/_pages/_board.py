@@ -57,6 +57,7 @@ class Board:
         return {
             "heading": macros("overview.html").heading(totals),
             "counts": {"all": totals.runs, **totals.statuses},
+            "unread": unread,
             "left_out": live.left_out(unread, len(runs) - len(shown)),
             "questions": [
                 {"id": question.id, "html": live.question(question, stories.get(question.run), may_answer)}

@@ -50,11 +50,13 @@ async function look() {
   clearTimeout(nextLook);
   const mine = ++looks;
   if (!/^[ -~]+$/.test(token)) return lock();
+  let wait = LOOK_EVERY_MS;
   try {
     const response = await ask("board", { headers: { "If-None-Match": version } });
     const board = response.ok ? await response.json() : null;
     if (mine !== looks) return;
     if (board) show(board);
+    if (board?.unread) wait = 0;
     version = response.headers.get("ETag");
     setState("live", "");
   } catch (error) {
@@ -62,7 +64,7 @@ async function look() {
     if (error.status === 401) return lock();
     setState("not live", `${error.message} What is shown may be out of date.`);
   }
-  nextLook = setTimeout(look, LOOK_EVERY_MS);
+  nextLook = setTimeout(look, wait);
 }
 
 function setState(state, trouble) {
