@@ -29,6 +29,8 @@ Rates = Mapping[str, list[tuple[float, float]]]  # a kind -> (above this many in
 _FORMAT = 1
 _KEPT_SECONDS = 86_400
 _MOST_KEPT = 200
+_LOOK_UP_SECONDS = 30
+_sent_for: set[str] = set()
 _looked_up: dict[str, tuple[float, Rates | None]] = {}
 
 
@@ -67,12 +69,21 @@ def has_price_at_hand(model: str, settings: Settings) -> bool:
     if not model or _own_rates(model, settings.prices):
         return True
     entry = _read_kept().get(model)
-    if not _is_fresh(entry):
+    if not _is_fresh(entry) and model not in _sent_for:
+        _sent_for.add(model)
         with suppress(OSError):
-            start_detached("_prices", model)
+            _send_for(model)
     if entry:
         _looked_up[model] = time.time(), entry[1]
     return entry is not None
+
+
+def _send_for(model: str) -> None:
+    """Hooks come faster than a look-up ends, so one is started only if no other was a moment ago."""
+    mark = os.path.join(os.path.dirname(_kept_path()), "sent-for")
+    if not os.path.exists(mark) or not 0 <= time.time() - os.path.getmtime(mark) < _LOOK_UP_SECONDS:
+        write_privately(mark, b"")
+        start_detached("_prices", model)
 
 
 def no_price_for(model: str) -> tuple[str, str]:
