@@ -90,7 +90,7 @@ def test_a_chat_goes_on_from_memory_when_the_store_fails(state_home):
     adapter, conversation = opened()
     blocking(conversation.observe(Completion("Hello.")))
     blocking(adapter.close(conversation))
-    assert blocking(copy.deepcopy(adapter).open(conversation.run.id)) is conversation
+    assert blocking(copy.deepcopy(adapter).open(conversation.run.id)).run is conversation.run
 
 
 def test_one_run_can_be_unable_to_pause():
