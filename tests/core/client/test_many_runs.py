@@ -43,9 +43,9 @@ def test_a_thousand_runs_wait_for_their_decider_together(monkeypatch):
         supervisor = Supervisor(settings=False, decider=Crowded(), limits={"decider_seconds": 120})
         return await asyncio.gather(*(supervisor.start(f"Task {n}").aobserve(Completion("4")) for n in range(RUNS)))
 
-    threads = record_threads(monkeypatch, (SqliteStore, "append"))
+    threads = record_threads(monkeypatch, (SqliteStore, "write_run"))
     assert [verdict.rationale for verdict in asyncio.run(main())] == [f"Task {n}" for n in range(RUNS)]
-    assert threads["append"] and threading.current_thread() not in threads["append"]
+    assert threads["write_run"] and threading.current_thread() not in threads["write_run"]
 
 
 def test_http_the_store_git_and_checks_stay_off_the_loop(tmp_path, monkeypatch):
@@ -58,7 +58,7 @@ def test_http_the_store_git_and_checks_stay_off_the_loop(tmp_path, monkeypatch):
     (tmp_path / "a.py").write_text("a = 1")
     check = f"{sys.executable} -c 'import a; assert a.a == 2'"
     watched = (
-        (SqliteStore, "append"),
+        (SqliteStore, "write_run"),
         (subprocess.Popen, "__init__"),
         (subprocess.Popen, "wait"),
         (httpx.AsyncClient, "send"),

@@ -272,7 +272,7 @@ def _user_check_unclear(case: Case) -> str | None:
 
 
 def _action_failed(case: Case) -> str | None:
-    last = case.actions.failed_last if not (case.passed or case.user_checks) else ""
+    last = case.actions.failed_last if not (case.passed or case.user_checks or case.request.inquires) else ""
     account = case.failed_action["account"] if case.failed_action else last
     return f"{account}." if account else None
 

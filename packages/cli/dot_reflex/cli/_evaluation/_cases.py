@@ -26,7 +26,10 @@ def read_cases(path: str, warnings: list[str]) -> list[Case]:
         text = read_file(path, warnings)
         if text.strip() and text.lstrip()[0] not in "{[":
             raise InputError("cases must be JSON Lines or a JSON list")
-        return [_case(place, row) for place, row in parse_source(text, warnings).rows]
+        source = parse_source(text, warnings)
+        if source.faults:  # a score over fewer cases than were written would mislead
+            raise InputError(source.faults[0])
+        return [_case(place, row) for place, row in source.rows]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
