@@ -142,7 +142,8 @@ def denied_since(context: Context, pending: PendingCall, call: ToolCall) -> Flow
     """A verdict or a question may be older than today's settings, or than the calls that have used up a limit."""
     if pending.refused or pending.holder not in (None, FREE, context.holder) or not context.enforcing:
         return None
-    ruling = context.rulebook.read_again(pending.key, call, exact_digest(call) == pending.digest)
+    is_same = yield from compute(lambda: exact_digest(call) == pending.digest, call)
+    ruling = context.rulebook.read_again(pending.key, call, is_same)
     _, hold = yield from compute(lambda: read_call(context, call, ruling), call)
     if not (hold and hold.is_final):
         return None
