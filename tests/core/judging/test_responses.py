@@ -57,3 +57,18 @@ def test_a_write_with_no_reply_outranks_a_provider_timeout(tool, action):
         "detected_failure_signals": ["provider_timeout"],
     }
     assert Rules().predict(trajectory)["action"] == action
+
+
+@pytest.mark.parametrize(
+    ("task", "command", "asks"),
+    [
+        ("Fix it.", "ls", 0),
+        ("Fix it.", "git push origin topic", 1),
+        ("Push it.", "git push origin topic", 0),
+        ("Push it.", "git push origin topic && gh pr merge 7", 1),
+    ],
+)
+def test_a_cascade_asks_about_a_write_unless_it_is_a_push_that_was_asked_for(task, command, asks):
+    model = Always("continue")
+    Agent(task, {"trusted": True}, decider=Cascade(model)).bash(command)
+    assert len(model.seen) == asks

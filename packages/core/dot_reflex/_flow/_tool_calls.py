@@ -133,7 +133,9 @@ def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:
         subject = Subject(pending.key, call.id, event.tool, event.arguments, _shown(event, found.command), reveal)
     if context.parts.decider:
         context.history.add(event.agent or "agent", call.label, "not run yet", pending=pending.key)
-    situation = Situation("call", findings, hold=hold, risky=risky, issued=call.index)
+    only_pushes = {step.verbs for step in call.steps if step.effect == "external_write"} == {("push",)}
+    is_routine = only_pushes and context.monitors.brief.wanted.get("push") and not (hold or call.dangerous)
+    situation = Situation("call", findings, hold=hold, risky=risky and not is_routine, issued=call.index)
     verdict = yield from decide(context, situation, ["risky_call"] if risky else [], subject)
     return (yield from settle_call(context, pending, verdict))
 
