@@ -15,6 +15,7 @@ PROGRAMS = {
     "conformance": "from dot_reflex.conformance import *",
     "server": "import uvicorn; from dot_reflex.server import create_app; uvicorn.Config(create_app()).load()",
     "postgres": "from dot_reflex import Supervisor; Supervisor(store='postgresql://')",
+    "notify": "import apprise; assert apprise.Apprise().add('json://127.0.0.1')",
     "embeddings": "import huggingface_hub, dot_reflex.context._embeddings",
 }
 FRAMEWORKS = [extra for extra in EXTRAS if extra not in (*PROGRAMS, "model")]
