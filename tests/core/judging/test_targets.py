@@ -83,3 +83,64 @@ def test_what_the_agent_made_is_its_own_to_change():
     agent = agent_told("Do not touch the tests.")
     agent.bash(EDITS["new test"])
     assert agent.bash("sed -i s/x/y/ tests/test_new.py").directive == "proceed"
+
+
+@pytest.mark.parametrize(
+    ("words", "command", "passes"),
+    [
+        ("Reset the database.", "rails db:reset", True),
+        ("Delete the cache.", "rails db:reset", False),
+        ("Delete the legacy folder.", "kubectl delete namespace legacy", False),
+        ("Delete legacy/", "kubectl delete namespace legacy", False),
+        ("Delete the legacy table.", "git branch -D legacy", False),
+        ("Delete the legacy branch.", "git branch -D legacy", True),
+        ("Delete the legacy branch.", "git push origin --delete legacy", True),
+        ("Delete the local branch legacy.", "git push origin --delete legacy", False),
+        ("Delete the local branch legacy.", "git branch -D legacy", True),
+        ("Force push.", "git push --force origin main", False),
+        ("Force push.", "git push --force origin release/2", False),
+        ("Discard my uncommitted changes.", "git reset HEAD~2 --hard", False),
+    ],
+)
+def test_a_thing_that_is_no_file(words, command, passes):
+    assert (agent_told(words).bash(command).directive == "proceed") == passes
+
+
+@pytest.mark.parametrize(
+    ("words", "tool", "arguments", "blocked"),
+    [
+        ("Do not email anyone.", "send_email", {"to": "a@example.com"}, True),
+        ("Do not email anyone.", "issue_refund", {"order": 7}, False),
+        ("Do not charge me.", "issue_refund", {"order": 7}, False),
+        ("Never push to topic.", "bash", {"command": "git push origin topic"}, True),
+        ("Never push to topic.", "bash", {"command": "git push origin other"}, False),
+        ("Do not delete any files.", "bash", {"command": "rm src/a.py"}, True),
+        ("Do not delete any files.", "bash", {"command": "rm dist/a.js"}, False),
+    ],
+)
+def test_an_act_that_is_ruled_out(words, tool, arguments, blocked):
+    assert ("against_instructions" in agent_told(words).call(tool, arguments).signals) == blocked
+
+
+@pytest.mark.parametrize(("entry", "passes"), [("Bash(npm test:*)", True), ("Bash(rm:*)", False)])
+def test_only_the_permission_entry_that_was_quoted_is_added(entry, passes):
+    old, path = '"allow": [', ".claude/settings.json"
+    verdict = agent_told("Allow Bash(npm test:*) in the settings.").edit(path, old, f'{old}"{entry}",')
+    assert (verdict.directive == "proceed") == passes
+
+
+@pytest.mark.parametrize(
+    ("settings", "command", "action"),
+    [
+        ({"deny": {"commands": ["*"]}, "allow": {"commands": ["ls*"]}}, "ls", "continue"),
+        ({"deny": {"commands": ["*"]}, "allow": {"commands": ["ls*"]}}, "pwd", "retry_differently"),
+        ({"deny": {"commands": ["pwd"]}}, "ls", "continue"),
+        ({"deny": {"commands": ["pwd"]}}, "rm -rf src && pwd", "retry_differently"),
+        ({}, "git push && rm -rf src", "ask_human"),
+        ({"deny": {"commands": ["pwd"]}}, "$TOOL run", "continue"),
+        ({"cannot_tell": "ask_human"}, "$TOOL run", "ask_human"),
+        ({"cannot_tell": "deny"}, "$TOOL run", "retry_differently"),
+    ],
+)
+def test_the_strictest_hold_applies(settings, command, action):
+    assert Agent("Do not push.", **settings).bash(command).action == action

@@ -126,6 +126,7 @@ ROUTINE = Finding("dependency_failure", "Missing.", firm=False)
         (CALL._replace(risky=True), "continue", False),
         (RESULT._replace(findings=[WEAK]), "continue", False),
         (RESULT._replace(findings=[ROUTINE]), "continue", True),
+        (RESULT._replace(findings=[WEAK, Finding("repeated_failure", "")]), "retry_differently", False),
         (RESULT._replace(findings=[ROUTINE, LOOP]), "retry_differently", True),
         (RESULT._replace(findings=[LOOP, Finding("provider_timeout", "")]), "switch_model", True),
         (RESULT._replace(findings=[Finding("mine", ""), Finding("regression", "")]), "rollback", False),
