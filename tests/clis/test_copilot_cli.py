@@ -57,7 +57,7 @@ def test_it_is_blocked_steered_and_sent_back_and_its_log_replays(box, programs):
 
 def test_it_is_pointed_at_docs_and_after_a_halt_every_call_is_refused(box):
     box.write("docs/migrations.md", DOC)
-    box.write("reflex.toml", "context = true\nlimits = {retries = 0, replans = 0}\n")
+    box.write("reflex.toml", "context = true\nlimits = {retries = 0, replans = 0, branches = 0}\n")
     box.run("dot-reflex", "install", "copilot", "--user")
     box.run("dot-reflex", "install", "copilot")  # both run
     copilot(box, [*[shell("cat prices.csv")] * 3, shell("touch late.txt"), "I was stopped."], ABOUT_THE_DOC)
