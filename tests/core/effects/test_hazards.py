@@ -37,6 +37,26 @@ def test_ordinary_work_is_left_alone(command):
 
 
 @pytest.mark.parametrize(
+    ("rehearsal", "real"),
+    [
+        ("kubectl rollout status deploy/api", "kubectl rollout undo deploy/api"),
+        ("kubectl rollout history deploy/api", "kubectl rollout restart deploy/api"),
+        ("git reflog expire --dry-run --expire=now --all", "git reflog expire --expire=now --all"),
+        ("git reflog expire -n --expire=now --all", "git reflog expire --expire=now --all"),
+        ("zfs destroy -n tank/a", "zfs destroy -r tank/a"),
+        ("wipefs -n -a /dev/sdb", "wipefs -a /dev/sdb"),
+        # To the makers of other file systems, `-n` gives a label or a size.
+        ("mkfs.ext4 -n /dev/sdb1", "mkfs.vfat -n DATA /dev/sdb1"),
+        ("mkfs -t ext4 -n /dev/sdb1", "mkfs -t vfat -n DATA /dev/sdb1"),
+        ("mkfs.xfs -N /dev/sdb1", "mkfs.xfs -n size=8k /dev/sdb1"),
+    ],
+)
+def test_a_look_or_a_dry_run_only_reads(rehearsal, real):
+    assert (shell(rehearsal).effect, hazards(rehearsal)) == ("read", [])
+    assert shell(real).effect in ("external_write", "destructive")
+
+
+@pytest.mark.parametrize(
     ("command", "known", "held"),
     [
         ("rm -rf demo", {"made": {"demo"}}, False),

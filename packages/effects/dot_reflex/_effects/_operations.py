@@ -53,13 +53,14 @@ _ESSENTIAL_FAMILIES = ("linux-image", "kernel", "grub")
 
 
 def operate(call: Invocation, name: str, args: Sequence[str], script: str | None = None) -> None:
+    rehearsal = is_rehearsal(name, args)
     name = name.partition(".")[0] if name.startswith("mkfs.") else name
     if f"program:{name}" in call.shell.scene.claimed:
         call.emit("unknown", script=script or name)
         return
     listed = is_listed(name)
     call.shell.claim(command_claims(name, args))
-    if is_rehearsal(name, args):
+    if rehearsal:
         call.emit("read" if listed or len(args) == 1 else "unknown", script=script)
         return
     if code := _embedded_code(call, name, args):

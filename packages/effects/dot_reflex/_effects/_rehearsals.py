@@ -13,8 +13,10 @@ _FLAGS = names("""
 """)
 _LOOKS = CommandTable({
     "read": """
-        mkfs mke2fs mkntfs wipefs zfs zpool restic borg rclone gsutil s3cmd: -n|-n[vp]*|-[rRvp]*n|-[rR]n*
-        newfs: -N
+        wipefs zfs zpool restic borg rclone gsutil s3cmd: -n|-n[vp]*|-[rRvp]*n|-[rR]n*
+        mke2fs mkfs.ext2 mkfs.ext3 mkfs.ext4 mkntfs mkfs.ntfs: -n|-nv|-vn
+        mkfs: -n ext[234]
+        newfs mkfs.xfs: -N
         make gmake just: -n
         sgdisk: -P
         lvremove vgremove pvremove lvreduce: -t|--test
