@@ -72,7 +72,7 @@ def write_docs(project: Path, count: int) -> None:
 
 
 def timed(command: list[str], data: bytes = b"", *, quiet: bool = True) -> tuple[float, float]:
-    """Milliseconds on the clock, and on the processor."""
+    """Milliseconds on the clock, and on the processor. The resident process's share shows only on the clock."""
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     done = subprocess.run(command, input=data, capture_output=True, check=True)
     wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -1,4 +1,5 @@
 import logging
+import shutil
 
 import pytest
 
@@ -8,7 +9,8 @@ def state_home(tmp_path_factory, monkeypatch):
     """No test reads or writes the real state folder."""
     home = tmp_path_factory.mktemp("state") / "dot-reflex"
     monkeypatch.setenv("DOT_REFLEX_HOME", str(home))
-    return home
+    yield home
+    shutil.rmtree(home / "resident", ignore_errors=True)  # so that no resident process outlasts its test
 
 
 @pytest.fixture(autouse=True)

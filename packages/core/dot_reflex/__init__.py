@@ -1,7 +1,6 @@
 """Supervise an AI agent: events in, verdicts out."""
 
 import sys
-from importlib import import_module
 
 TYPE_CHECKING = False  # importing typing for this would slow every hook process
 if TYPE_CHECKING:
@@ -75,6 +74,8 @@ __path__ += _source_roots()
 if not TYPE_CHECKING:
 
     def __getattr__(name):
+        from importlib import import_module
+
         for module, names in _HOMES.items():
             if name in names.split():
                 value = globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)

@@ -19,8 +19,8 @@ from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.adapters._hook_protocol.model import PROGRAMS, program_named
 
 
-@pytest.fixture
-def started(agent):
+@pytest.fixture(params=["starts on first use", "is running", "is killed before each event"])
+def started(agent, request):
     """A session with an untested edit, whose further events go to processes of their own."""
     agent.settings("deny.commands = ['npm publish*']")
     agent.common["permission_mode"] = "default"
@@ -28,6 +28,10 @@ def started(agent):
     agent.edit()
     close_all()
     agent.apart = True
+    if request.param != "starts on first use":
+        agent.send("PostToolBatch", tool_calls=[])
+        assert len(agent.residents()) == 1
+    agent.kills_residents = request.param == "is killed before each event"
     return agent
 
 
@@ -132,9 +136,12 @@ def test_parallel_hooks_lose_nothing(started):
     assert SqliteStore().verify() == {"claude-code-s": None}
 
 
-def test_the_stores_log_stays_short_though_no_hook_closes_it(started):
+def test_the_stores_log_stays_short_though_no_hook_closes_it(agent):
+    """A hook alone reads all of the log. While a resident process has the store open, none has to."""
+    agent.settings("resident = false")
+    agent.apart = True
     for number in range(5):
-        started.passes(f"cat {number}.txt", f"{number} words " * 16_000)
+        agent.passes(f"cat {number}.txt", f"{number} words " * 16_000)
         assert not os.path.exists(log := f"{SqliteStore().path}-wal") or os.path.getsize(log) <= 2**19
 
 

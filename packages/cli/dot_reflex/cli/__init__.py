@@ -11,9 +11,8 @@ _FAST_COMMANDS = {"hook": "_hook", "route": "_route"}
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments and arguments[0] in _FAST_COMMANDS and not {"--help", "-h"} & set(arguments):
-        from importlib import import_module
-
-        sys.exit(import_module(f"{__name__}.{_FAST_COMMANDS[arguments[0]]}").main(arguments[1:]))
+        command = __import__(f"{__name__}.{_FAST_COMMANDS[arguments[0]]}", fromlist=["main"])  # importlib is slower
+        sys.exit(command.main(arguments[1:]))
     from ._app import run
 
     run(arguments)

@@ -11,7 +11,6 @@ import sys
 def main(arguments: list[str]) -> int:
     """Ends the process itself once it has replied."""
     gc.disable()  # the process is too short to need it
-    sys.dont_write_bytecode = not _has_room()
     if sys.stdout is None:  # nobody is there to take a reply
         return 0
     output = os.dup(1)
@@ -28,23 +27,34 @@ def main(arguments: list[str]) -> int:
 
 
 def _answer(arguments: list[str], output: int) -> None:
-    from .._hooks._answering import Exchange, read_options
-    from .._hooks._deadline import interrupt_after, reply_after, reply_and_exit
-    from .._hooks._timeouts import DEADLINE
+    from .._hooks._bytecode import keep_bytecode
 
-    options = read_options(arguments)
-    exchange: Exchange | None = None
-    reply_after(options.deadline or DEADLINE, output, lambda: None if exchange else {})
-    exchange = Exchange(_input(), options)
-    seconds = exchange.seconds
+    keep_bytecode()
+    from .._hooks._deadline import Replier
+    from .._hooks._resident._client import Resident
+    from .._hooks._timeouts import DEADLINE, deadline_in
+
+    replier, seconds = Replier(output), deadline_in(arguments) or DEADLINE
+    is_read = False
+    replier.send_at(seconds, lambda: None if is_read else {})
+    data = _input()
+    resident = None if sys.platform == "win32" else Resident(seconds / 3)
+    delivery = os.urandom(6).hex()
+    if resident and (line := resident.hand_over(delivery, data)):
+        replier.send_line(line)
+
+    from .._hooks._answering import Exchange, read_options
+
+    exchange = Exchange(data, read_options(arguments), delivery, resident)
+    seconds, is_read = exchange.seconds, True
     margin = min(seconds / 5, 5)
-    reply_after(seconds - margin, output, exchange.cautious)
-    reply_after(seconds, output, exchange.ready)
+    replier.send_at(seconds - margin, exchange.cautious)
+    replier.send_at(seconds, exchange.ready)
     try:
-        interrupt_after(seconds - 2.5 * margin)
-        reply_and_exit(output, exchange.judged())
+        replier.interrupt_at(seconds - 2.5 * margin)
+        replier.send(exchange.judged())
     finally:
-        reply_and_exit(output, exchange.ready())
+        replier.send(exchange.ready())
 
 
 def _input() -> bytes:
@@ -52,18 +62,3 @@ def _input() -> bytes:
         return b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
     except OSError:
         return b""
-
-
-def _has_room() -> bool:
-    """For bytecode, which is wanted whatever the agent's environment says: compiling takes longer than five hooks.
-
-    Python leaves a file that it could only half write, and then fails to import it.
-    """
-    if sys.platform == "win32":
-        return True
-    import resource
-
-    disk = os.statvfs(os.path.dirname(__file__))
-    return (
-        disk.f_bavail * disk.f_frsize > 2**24 and resource.getrlimit(resource.RLIMIT_FSIZE)[0] == resource.RLIM_INFINITY
-    )

@@ -16,7 +16,8 @@ def begin_scan(context: Context, pending: PendingCall) -> Flow[None]:
         return
     yield from context.files.before_a_write()
     writes = [path for step in pending.call.steps for path in (*step.created, *step.modified, *step.removed)]
-    scan = yield from context.files.attempt("a scan", lambda workspace: workspace.begin_call(pending.key, writes))
+    known = [other.key for other in context.pending if other.scanning]
+    scan = yield from context.files.attempt("a scan", lambda it: it.begin_call(pending.key, writes, known))
     pending.scanning = scan is not None
     if scan and (scan.changed or scan.revision != context.monitors.environment.revision):
         state = WorkspaceState(scan.revision, list(scan.changed[:_MOST_CHANGES]) or None)

@@ -107,7 +107,7 @@ class Workspace(Protocol):
 
     def begin_turn(self, request: str) -> None: ...
 
-    def begin_call(self, key: str, writes: Sequence[str] = ()) -> Scan:
+    def begin_call(self, key: str, writes: Sequence[str] = (), still_open: Collection[str] | None = None) -> Scan:
         """Gives the files that others changed since the last call."""
 
     def end_call(self, key: str) -> Scan:

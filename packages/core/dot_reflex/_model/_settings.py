@@ -70,6 +70,7 @@ class Settings(NamedTuple):
     redact: tuple[str, ...] = ()  # regular expressions
     halt_message: str = "This task was stopped before it was finished."
     trusted: bool = False  # every user turn may permit what the command gate would hold
+    resident: bool = True  # hooks hand calls and results to a process that stays
     store: Any = None  # an address or a `Store`; None is the file in the state folder
     notify: Iterable[str] = ()  # Apprise URLs and commands
     prices: Mapping[str, Mapping[str, float]] = {}  # by a model's name or glob: dollars for a million of each token

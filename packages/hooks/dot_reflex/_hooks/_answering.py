@@ -14,9 +14,9 @@ from ..adapters._hook_protocol.model import PROGRAMS, Hook, Payload, Reply, prog
 from ._calls import REFUSAL, without_the_run
 from ._complaining import complain
 from ._judging import judge
-from ._parts import ConfiguredDecider, ConfiguredGuide
+from ._resident._client import Resident
 from ._session import Launch
-from ._timeouts import ANSWER_DEADLINE, DEADLINE
+from ._timeouts import ANSWER_DEADLINE, DEADLINE, deadline_in, seconds_in, words_in
 
 _EVENT_KEYS = {"hook": "openclaw", "opencode": "opencode", "event_type": "openhands"}
 _GEMINIS_EVENTS = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent")
@@ -30,26 +30,19 @@ class Options(NamedTuple):
 
 def read_options(arguments: list[str]) -> Options:
     """A word that is not understood is skipped: a typo in a hook's command must not switch the gate off."""
-    options = Options("auto")
-    words = iter(part for argument in arguments for part in argument.split("=", 1))
+    options = Options("auto", deadline=deadline_in(arguments))
+    words = iter(words_in(arguments))
     for word in words:
         if word.replace("_", "-") in (*PROGRAMS, "auto"):
             options = options._replace(program=word.replace("_", "-"))
         elif word == "--observe":
             options = options._replace(observe=True)
-        elif word == "--deadline" and (seconds := _seconds(next(words, ""))):
-            options = options._replace(deadline=seconds)
+        elif word == "--deadline" and seconds_in(next(words, "")):
+            continue
         elif word != "--strict":  # that one matters only if this module cannot be imported
             known = f"{' | '.join(PROGRAMS)}, --observe, --strict and --deadline SECONDS"
             complain(f"hook cannot use {word!r}; it takes {known}")
     return options
-
-
-def _seconds(text: str) -> float | None:
-    try:
-        return float(text) if 0 < float(text) <= 86_400 else None
-    except ValueError:
-        return None
 
 
 def _sender(payload: Payload, named: str) -> str:
@@ -72,8 +65,8 @@ def _sender(payload: Payload, named: str) -> str:
 
 
 class Exchange:
-    def __init__(self, data: bytes, options: Options) -> None:
-        self._options, self._text = options, decode(data)
+    def __init__(self, data: bytes, options: Options, delivery: str = "", resident: Resident | None = None) -> None:
+        self._options, self._text, self._delivery, self._resident = options, decode(data), delivery, resident
         self._hook: Hook | None = None
         self._payload: Payload = {}
         self._unread = False
@@ -97,12 +90,12 @@ class Exchange:
     def _name(self) -> str:
         return _sender(self._payload, self._options.program)
 
-    def judged(self) -> dict[str, Any]:
+    def judged(self, judge: Callable[[Hook, Launch], Reply] = judge) -> dict[str, Any]:
         if self._hook is None:
             return self.ready() if self._unread else self._native(Reply())
         origin = digest(repr((sys.argv, *map(os.environ.get, ("CLAUDE_PLUGIN_ROOT", "COPILOT_HOOK_DIR")))))
-        parts = ConfiguredDecider, ConfiguredGuide
-        launch = Launch(self._name, self._options.observe, self.seconds, origin, digest(self._text), *parts)
+        marks = origin, digest(self._text), self._delivery
+        launch = Launch(self._name, self._options.observe, self.seconds, *marks, self._resident)
         transcript = text_at(self._payload, "transcript_path")
         return self._or_ready(lambda hook: judge(hook._replace(transcript=transcript), launch))
 

@@ -1,22 +1,29 @@
 """One hook event in, one reply out."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from .._deciding._messages import PREFIX
 from .._model._errors import ReflexError
 from .._model._events import Approval, Completion, ContextRestored, ModelError
 from .._model._text import clip
 from .._model._verdicts import Verdict
+from .._stores._database import close_all
+from .._stores._sqlite import SqliteStore
 from ..adapters._hook_protocol.model import Hook, Kind, Reply
 from ._calls import halt, on_call, without_the_run
 from ._complaining import complain
 from ._following import follow
 from ._locks import SessionLock
+from ._parts import ConfiguredDecider, ConfiguredGuide, ConfiguredTargets
 from ._prompts import message_for, note_scheduled
 from ._results import close_unreported, look_up_open_calls, on_jobs, on_result
-from ._session import Launch, Session, run_id
+from ._session import Launch, Parts, Session, run_id
 
 _LOCK_SECONDS = 15
+_LONGEST_LOG = 2**19
 _LONGEST_MESSAGE = 8000  # above this the programs cut context, or move it to a file
 _NEEDS_A_PAST = ("resume", "compact", "turn_end", "end", "leftovers")
 
@@ -27,16 +34,47 @@ def judge(hook: Hook, launch: Launch) -> Reply:
             raise ReflexError("the event names no session, so it is not recorded")
         wait = min(_LOCK_SECONDS, launch.seconds / 3)
         with SessionLock(run_id(launch.program, hook.session), wait, slow=hook.kind == "answer"):
-            return _in_session(Session(hook, launch), hook)
+            store, guide = SqliteStore(wait=launch.store_seconds), partial(ConfiguredGuide, resident=launch.resident)
+            session = Session(hook, launch, store, Parts(ConfiguredDecider, guide, ConfiguredTargets))
+            _see_to_the_resident(session, hook)
+            if (given := session.notes.replies.get(launch.delivery)) is not None:
+                return Reply(*given)
+            if session.is_new and hook.kind in _NEEDS_A_PAST:
+                return Reply()
+            reply = in_session(session, hook)
+            _save(session)
+            return reply
     except Exception as error:
         complain(error if isinstance(error, ReflexError) else f"{type(error).__name__}: {error}")
         return Reply() if launch.observe else without_the_run(hook)
 
 
-def _in_session(session: Session, hook: Hook) -> Reply:
+def _see_to_the_resident(session: Session, hook: Hook) -> None:
+    resident, is_wanted = session.launch.resident, session.control.settings.resident
+    if resident and (hook.kind == "end" or (hook.kind == "prompt" and not is_wanted)):
+        resident.dismiss()
+    elif resident and is_wanted and not resident.is_listening:
+        from ._resident._starting import start
+
+        start(resident)
+
+
+def _save(session: Session) -> None:
+    try:
+        session.save()
+    except ReflexError as error:
+        complain(error)
+    # Closing the store waits on the disk, so most hooks leave it open. The next must then read its log again.
+    with suppress(OSError):
+        if os.path.getsize(f"{session.store.path}-wal") > _LONGEST_LOG:
+            close_all()
+
+
+def in_session(session: Session, hook: Hook) -> Reply:
+    """The caller holds the session's lock, and saves it afterwards."""
     notes, launch = session.notes, session.launch
     is_echo = notes.last[:1] == [launch.payload] and notes.last[1] != launch.origin
-    if (session.is_new and hook.kind in _NEEDS_A_PAST) or (is_echo and hook.kind in ("prompt", "answer")):
+    if is_echo and hook.kind in ("prompt", "answer"):
         return Reply()
     if hook.kind != "leftovers":
         notes.last = [launch.payload, launch.origin]
@@ -54,10 +92,6 @@ def _in_session(session: Session, hook: Hook) -> Reply:
         words = "\n".join(filter(None, (notes.queued, reply.for_agent)))
         notes.queued = "" if hook.can_tell else words[-_LONGEST_MESSAGE:]
         reply = Reply("tell", words) if words and hook.can_tell else Reply()
-    try:
-        session.save()
-    except ReflexError as error:
-        complain(error)
     for_user = "\n".join(filter(None, (*session.for_user, reply.for_user)))
     return Reply(reply.action, clip(reply.for_agent, _LONGEST_MESSAGE), for_user)
 

@@ -1,7 +1,7 @@
 """A program's session, as a run that is loaded and saved by each hook process."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,12 +14,11 @@ from .._model._events import Event, ToolResult
 from .._model._settings import Patterns, Settings
 from .._model._state import Stateful
 from .._model._verdicts import Verdict
-from .._stores._database import close_all
 from .._stores._sqlite import SqliteStore
 from .._supervisor import Supervisor, supervisor_with
 from ..adapters._hook_protocol.model import Hook, program_named
 from ._complaining import complain
-from ._parts import ConfiguredTargets
+from ._resident._client import Resident
 from ._snooze import snoozed_until
 from ._usage import Meter
 
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
     from .._model._ports import Guide
 
 _STORE_SECONDS = 2
-_LONGEST_LOG = 2**19
+_NO_SHARED_STORE = "store is set, but hooks keep their sessions in the file in the state folder"
 
 
 class Launch(NamedTuple):
@@ -38,8 +37,20 @@ class Launch(NamedTuple):
     seconds: float  # its deadline
     origin: str  # differs between two installations that both get each event
     payload: str  # a digest
-    decider_for: Callable[[str], Any]  # given the project's folder; cheap until the object is used
+    delivery: str  # differs for each hook process
+    resident: Resident | None  # that this process may start and ask
+
+    @property
+    def store_seconds(self) -> float:
+        return min(_STORE_SECONDS, self.seconds / 8)
+
+
+class Parts(NamedTuple):
+    """Each is given the project's folder, and is cheap until the object is used."""
+
+    decider_for: Callable[[str], Any]
     guide_for: "Callable[[str], Guide]"
+    targets_for: Callable[[str], Iterable[str]]
 
 
 class Notes(Stateful):
@@ -63,6 +74,7 @@ class Notes(Stateful):
         self.sent_back = False  # since the user last spoke; the run also opens a turn when the agent goes on by itself
         self.queued = ""  # for the next event whose reply reaches the model
         self.last: list[str] = []  # the last payload, and the installation that it came through
+        self.replies: dict[str, list[Any]] = {}  # of the resident process, by delivery, should one not arrive
 
 
 def run_id(program: str, session: str) -> str:
@@ -89,9 +101,9 @@ def unsaved_run(hook: Hook) -> RunControl:
 
 
 class Session:
-    def __init__(self, hook: Hook, launch: Launch) -> None:
-        self.launch, self.notes, self._meter = launch, Notes(), Meter()
-        self.store = SqliteStore(wait=min(_STORE_SECONDS, launch.seconds / 8))
+    def __init__(self, hook: Hook, launch: Launch, store: SqliteStore, parts: Parts) -> None:
+        self.launch, self.store, self._parts = launch, store, parts
+        self.notes, self._meter = Notes(), Meter()
         self.for_user: list[str] = []
         self._store_failed = False  # with the last event, so that waiting for it again is useless
         name = run_id(launch.program, hook.session)
@@ -125,19 +137,20 @@ class Session:
         for warning in asked_in_vain(settings, unable):
             complain(warning)
         unenforced = asked_in_vain(settings, {"usage"}.intersection(unable))
+        unenforced += [] if settings.store is None else [_NO_SHARED_STORE]
         self.for_user += (f"dot-reflex: {text}" for text in (*unenforced, *map("; ".join, lacks(settings.notify))))
         notes.notifies = bool(settings.notify)
         notes.fault, notes.decides, notes.routes = fault, bool(settings.decider), settings.context is not None
         return settings
 
     def _apply_settings(self) -> None:
-        notes, launch = self.notes, self.launch
+        notes, parts = self.notes, self._parts
         self.store.settings = self.control.settings.receipts
-        targets = ConfiguredTargets(notes.root) if notes.notifies else ()
+        targets = parts.targets_for(notes.root) if notes.notifies else ()
         self.control.change_settings(self.control.settings._replace(notify=targets))
         self.control.use(
-            decider=launch.decider_for(notes.root) if notes.decides else None,
-            guide=launch.guide_for(notes.root) if notes.routes else None,
+            decider=parts.decider_for(notes.root) if notes.decides else None,
+            guide=parts.guide_for(notes.root) if notes.routes else None,
         )
 
     def reload_settings(self, *, may_loosen: bool) -> None:
@@ -180,7 +193,3 @@ class Session:
         """Each event was saved as it was observed, so this is for what changed after the last."""
         if self._written != repr(vars(self.notes)) and not self._store_failed:
             self.run.save()
-        # Closing the store waits on the disk, so most hooks leave it open. The next must then read its log again.
-        with suppress(OSError):
-            if os.path.getsize(f"{self.store.path}-wal") > _LONGEST_LOG:
-                close_all()

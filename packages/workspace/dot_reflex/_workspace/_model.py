@@ -135,6 +135,7 @@ class Place:
     unreported: list[str] = field(default_factory=list)
     unveiled: list[str] = field(default_factory=list)  # there before they could be seen, so never "new"
     calls: dict[str, list[str]] = field(default_factory=dict)  # open call -> what changed since it began
+    reported: dict[str, list[str]] = field(default_factory=dict)  # the latest calls' last scans, to give them again
     # (open calls, paths): the agent's once one of these calls ends. A call that never ends claims nothing.
     unclaimed: list[tuple[list[str], list[str]]] = field(default_factory=list)
     expected: dict[str, Any] = field(default_factory=dict)  # the entries that a restore is about to leave

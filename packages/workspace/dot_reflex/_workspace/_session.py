@@ -2,11 +2,12 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from .._model._errors import WorkspaceError
 from .._model._settings import Checkpoints
+from .._model._state import remember
 from ._git import head
 from ._inventory import Inventory, load_inventory, take_inventory
 from ._model import Changes, Entry, Kind, Place, RunState, Saved, Snapshot, Stray, Turn, covered
@@ -17,6 +18,7 @@ from ._shelf import Shelf
 from ._strays import Search, departed, follow, unlisted_folder
 
 _OPEN_CALLS = 64
+_REPORTS, _REPORTED_PATHS = 16, 200
 
 
 @contextmanager
@@ -135,9 +137,13 @@ class Session:
         repositories = [f"{folder}.git/" for folder in ("", *notes.nested)]
         return take_inventory(place.folder, {*notes.unseen(), *repositories, *place.unveiled, *place.strays}, earlier)
 
-    def begin(self, key: str, at_risk: Sequence[str] = ()) -> None:
+    def begin(self, key: str, at_risk: Sequence[str] = (), still_open: Collection[str] | None = None) -> list[str]:
+        """Gives what others changed, and the run has not heard of."""
         place = self.place
-        for abandoned in {key, *list(place.calls)[:-_OPEN_CALLS]}:
+        known = place.calls if still_open is None else still_open
+        unrecorded = [call for call in place.calls if call == key or call not in known]
+        unheard = [path for call in unrecorded for path in place.reported.pop(call, ())]
+        for abandoned in {key, *unrecorded, *list(place.calls)[:-_OPEN_CALLS]}:
             self._forget(place, abandoned)
         if self.state.checkpoints and not self.state.turns:  # no request was heard of
             self.start_turn(self.state.checkpoints[-1])
@@ -145,7 +151,8 @@ class Session:
             self.look(place, at_risk=at_risk)
         else:
             self.start_turn(self.checkpoint("plain", "before a turn" if self.state.start else "start", at_risk))
-        place.calls[key] = []
+        changed, place.calls[key], place.unreported = sorted({*unheard, *place.unreported}), [], []
+        return _reported(place, key, changed)
 
     def end(self, key: str) -> list[str]:
         """Gives what changed, apart from ignored files, which are no work that a check must prove."""
@@ -154,10 +161,13 @@ class Session:
         kept.update(self.shelf.notes(self.look(place)).kept)
         place.agent = sorted({*place.agent, *(p for keys, paths in place.unclaimed if key in keys for p in paths)})
         place.unclaimed = [(keys, paths) for keys, paths in place.unclaimed if key not in keys]
-        return [path for path in place.calls.pop(key, []) if path not in kept]
+        if key not in place.calls:
+            return place.reported.get(key, [])
+        return _reported(place, key, [path for path in place.calls.pop(key) if path not in kept])
 
     def _forget(self, place: Place, key: str) -> None:
         place.calls.pop(key, None)
+        place.reported.pop(key, None)
         remaining = [([other for other in keys if other != key], paths) for keys, paths in place.unclaimed]
         place.others = sorted({*place.others, *(path for keys, paths in remaining if not keys for path in paths)})
         place.unclaimed = [(keys, paths) for keys, paths in remaining if keys]
@@ -212,3 +222,8 @@ class Session:
         }
         written = {new for _, new in changes.values()}
         return {path: (old, new) for path, (old, new) in changes.items() if new or path not in kept or old in written}
+
+
+def _reported(place: Place, key: str, paths: list[str]) -> list[str]:
+    remember(place.reported, key, paths[:_REPORTED_PATHS], _REPORTS)
+    return paths

@@ -1,7 +1,7 @@
 """A run's workspace. Every method blocks, and keeps its state on disk so that any process can carry on."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from itertools import chain
 
@@ -67,15 +67,17 @@ class Workspace:
         with self.session() as work:
             work.state.open_turn(one_line(request, 80))
 
-    def begin_call(self, key: str, writes: Sequence[str] = ()) -> Scan:
-        """Gives the files that others changed since the last call. `writes` are the paths that the call names."""
+    def begin_call(self, key: str, writes: Sequence[str] = (), still_open: Collection[str] | None = None) -> Scan:
+        """Gives the files that others changed since the last call. `writes` are the paths that the call names.
+
+        `still_open` are the calls that the run knows of. Any other was begun for an event that was never recorded.
+        """
         with self.session() as work:
-            work.begin(key, [path for path in writes[:_MOST_NAMED] if ".." not in path.split("/")])
-            changed, work.place.unreported = work.place.unreported, []
-            return _scan(work.place, changed)
+            at_risk = [path for path in writes[:_MOST_NAMED] if ".." not in path.split("/")]
+            return _scan(work.place, work.begin(key, at_risk, still_open))
 
     def end_call(self, key: str) -> Scan:
-        """Gives the files that changed during the call."""
+        """Gives the files that changed during the call, and the same again if the event is judged again."""
         with self.session() as work:
             work.state.calls_ended += 1
             return _scan(work.place, work.end(key))

@@ -240,6 +240,7 @@ KEYS: dict[str, Any] = {
     "redact": _list_of(_pattern),
     "halt_message": _text,
     "trusted": _flag,
+    "resident": _flag,
     "store": _store,
     "notify": _list_of(_text),
     "prices": _map_to(_price),

@@ -37,6 +37,7 @@ _TIGHTENS: dict[tuple[str, ...], Callable[[Any], bool]] = {
     ("deny", "*"): lambda _: True,
     ("approve", "*"): lambda _: True,
     ("rules",): lambda _: True,
+    ("resident",): lambda _: True,
     ("cannot_tell",): lambda answer: answer != "continue",
     ("redact",): _cannot_hang,
     ("context",): _is_local,

@@ -1,0 +1,1 @@
+"""A process that stays between hooks, so that a call or a result does not pay for imports."""

@@ -1,0 +1,121 @@
+"""The hook's end of the socket. Every hook imports this first, so it imports next to nothing.
+
+A worker greets with its process id on a line. The hook then sends fields that end in NUL, and a body. The worker sends
+a BEAT twice a second while it works, and then an answer: ANSWER, a line of JSON, and what it wrote to standard error.
+It hands a request back by closing.
+"""
+
+import os
+import sys
+import time
+from _blake2 import blake2s
+from _socket import SHUT_WR, socket
+
+from ..._host._folders import state_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+BEAT, ANSWER = b".", b"="
+# These differ between the hooks of one session, and nothing that the resident process does depends on them.
+PASSING = (
+    *("_", "PWD", "OLDPWD", "SHLVL", "TRACEPARENT", "TRACESTATE"),
+    *("CLAUDE_ENV_FILE", "OPENHANDS_EVENT_TYPE", "OPENHANDS_TOOL_NAME"),
+)
+_PROTOCOL = 1
+_LONGEST_SILENCE = 2.0
+
+
+class Resident:
+    """Each environment has its own, which was started in it. So none is ever sent, or can be forged."""
+
+    def __init__(self, seconds: float) -> None:
+        """`seconds` is how long one request may take."""
+        self._seconds = seconds
+        self.is_listening = False
+        self.folder, self.name = os.path.join(state_folder(), "resident"), _name()
+
+    @property
+    def path(self) -> str:
+        return os.path.join(self.folder, self.name)
+
+    def hand_over(self, delivery: str, event: bytes) -> bytes | None:
+        """The reply to this hook's event. `delivery` lets the hook know later that the event is on record."""
+        try:
+            return self.ask(["event", os.getcwd(), delivery, *sys.argv], event)
+        except OSError:  # the folder has been deleted
+            return None
+
+    def ask(self, fields: list[str], body: bytes) -> bytes | None:
+        """A line of JSON. None if the hook must do it itself, and then no worker is at it any more."""
+        from _socket import AF_UNIX
+
+        connection, worker = socket(AF_UNIX), 0
+        try:
+            connection.settimeout(min(_LONGEST_SILENCE, self._seconds / 2))
+            self.reach(connection.connect, self.name)
+            worker = int(connection.recv(32))
+            self.is_listening = True
+            connection.sendall(b"".join(os.fsencode(field) + b"\0" for field in (str(len(fields)), *fields)) + body)
+            connection.shutdown(SHUT_WR)
+            line, is_whole, printed = self._received(connection).lstrip(BEAT).partition(b"\n")
+        except TimeoutError:
+            self._give_up_on(worker)
+            return None
+        except (OSError, ValueError):
+            return None
+        finally:
+            connection.close()
+        if not (is_whole and line.startswith(ANSWER)):
+            return None
+        if printed and sys.stderr:
+            print(printed.decode(errors="replace"), end="", file=sys.stderr, flush=True)
+        return line[1:] + b"\n"
+
+    def reach(self, method: "Callable[[str], None]", name: str) -> None:
+        """Bind or connect from inside the folder, since a socket's address has room for only about 100 bytes."""
+        folder = os.stat(self.folder)
+        if folder.st_uid != os.getuid() or folder.st_mode & 0o077:
+            raise PermissionError(f"{self.folder} is open to other users")
+        here = os.getcwd()
+        os.chdir(self.folder)
+        try:
+            method(name)
+        finally:
+            os.chdir(here)
+
+    def dismiss(self) -> None:
+        """It leaves when it finds that its socket has gone."""
+        self.is_listening = False
+        try:  # noqa: SIM105 (contextlib is slow to import)
+            os.remove(self.path)
+        except OSError:
+            pass
+
+    def _received(self, connection: socket) -> bytes:
+        parts, deadline = [], time.monotonic() + self._seconds
+        while part := connection.recv(2**16):
+            parts.append(part)
+            if time.monotonic() > deadline:
+                raise TimeoutError
+        return b"".join(parts)
+
+    def _give_up_on(self, worker: int) -> None:
+        """A worker may hold the session's lock. It is alive, since its end of the connection is open."""
+        from contextlib import suppress
+        from signal import SIGKILL
+
+        if worker > 1:
+            with suppress(OSError):
+                os.kill(worker, SIGKILL)
+        else:
+            self.dismiss()
+
+
+def _name() -> str:
+    variables = sorted(item for item in os.environb.items() if os.fsdecode(item[0]) not in PASSING)
+    # A container may share the folder, and yet see other files and other process ids.
+    spaces = [os.readlink(link) for link in ("/proc/self/ns/mnt", "/proc/self/ns/pid") if os.path.islink(link)]
+    identity = _PROTOCOL, sys.executable, __file__, os.uname().nodename, spaces, variables
+    return blake2s(repr(identity).encode(errors="surrogatepass"), digest_size=12).hexdigest()
