@@ -255,3 +255,9 @@ def test_why_says_when_it_may_speak_of_another_project(agent, cli, tmp_path, mon
     assert "another project" not in cli("why")[1]
     monkeypatch.chdir(tmp_path / "user")
     assert "another project" in cli("why")[1]
+
+
+def test_a_shared_store_is_said_to_have_no_effect(agent):
+    agent.settings("store = 'postgresql://nowhere.invalid/runs'")
+    assert "hooks keep their sessions in the file in the state folder" in agent.prompt()["systemMessage"]
+    assert [run.id for run in SqliteStore().runs()] == ["claude-code-s"]

@@ -29,6 +29,17 @@ def test_scans_tell_the_agents_changes_from_other_peoples(tmp_path):
     assert Workspace(str(tmp_path), "run", Checkpoints()).begin_call("third").changed == ("c",)
 
 
+def test_an_event_that_is_judged_again_gets_the_same_scans_and_leaves_no_call_open(tmp_path):
+    workspace = started(tmp_path, {"a": "start"})
+    write(tmp_path, {"a": "person"})
+    for key in ("call", "call", "the same call, after another event"):
+        assert workspace.begin_call(key, still_open=[]).changed == ("a",)
+    write(tmp_path, {"b": "agent"})
+    assert [workspace.end_call(key).changed for _ in range(2)] == [("b",), ("b",)]
+    write(tmp_path, {"c": "person"})
+    assert workspace.begin_call("next").changed == ("c",)
+
+
 @pytest.mark.parametrize("when", ["before", "after", "during a call that never ends"])
 def test_a_persons_edit_of_the_same_file_is_an_obstacle_and_survives_an_approval(tmp_path, when):
     workspace = started(tmp_path, {"a": "start"})

@@ -39,7 +39,7 @@ class Journal:
     def lease(self) -> Flow[None]:
         """Before whatever must not be done twice. The commit that follows can then meet no conflict."""
         try:
-            is_ours = not (self.checkout and self.is_shared) or (yield from perform(self.checkout.lease()))
+            is_ours = not self.checkout or (yield from perform(self.checkout.lease()))
         except Exception as error:
             return self.fault("taking a lease", error)
         if not is_ours:

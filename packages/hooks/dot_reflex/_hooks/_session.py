@@ -102,7 +102,7 @@ def unsaved_run(hook: Hook) -> RunControl:
 
 class Session:
     def __init__(self, hook: Hook, launch: Launch, store: SqliteStore, parts: Parts) -> None:
-        self.launch, self.store, self._parts = launch, store, parts
+        self.launch, self.store, self._makers = launch, store, parts
         self.notes, self._meter = Notes(), Meter()
         self.for_user: list[str] = []
         self._store_failed = False  # with the last event, so that waiting for it again is useless
@@ -144,7 +144,7 @@ class Session:
         return settings
 
     def _apply_settings(self) -> None:
-        notes, parts = self.notes, self._parts
+        notes, parts = self.notes, self._makers
         self.store.settings = self.control.settings.receipts
         targets = parts.targets_for(notes.root) if notes.notifies else ()
         self.control.change_settings(self.control.settings._replace(notify=targets))

@@ -84,6 +84,8 @@ class Checkout:
 
         It may be made in a thread, and even after `release`, which then undoes it.
         """
+        if self.version is None:  # there are no others
+            return lambda: True
         from ._lease import Lease
 
         lease = self._wanted = self._wanted or Lease(self._tables, self._run)
