@@ -9,8 +9,8 @@ from contextlib import closing
 
 import pytest
 
+from dot_reflex._host import _mounts
 from dot_reflex._model._errors import StoreError
-from dot_reflex._stores import _disk
 from dot_reflex._stores._database import close_all, transact
 from dot_reflex._stores._sqlite import SqliteStore
 from dot_reflex.cli._doctor._setup import store_findings
@@ -92,7 +92,7 @@ def mounted(state_home, tmp_path, monkeypatch):
     def mount(*lines):
         table = ["/dev/sda1 / ext4 rw 0 0", *(f"server:/home {line} rw 0 0" for line in lines)]
         (tmp_path / "mounts").write_text("\n".join(table) + "\n")
-        monkeypatch.setattr(_disk, "MOUNTS", str(tmp_path / "mounts"))
+        monkeypatch.setattr(_mounts, "MOUNTS", str(tmp_path / "mounts"))
 
     return mount
 
@@ -105,7 +105,7 @@ def journal_mode(store):
 def test_the_nearest_mount_counts(mounted):
     mounted("/home nfs4", "/home/ann/local ext4", "/mnt/my\\040share cifs", "/net autofs", "/net nfs")
     paths = ("/home/ann/a", "/home/ann/local/a", "/homework/a", "/mnt/my share/a", "/net/a")
-    assert [_disk.network_file_system(path) for path in paths] == ["nfs4", None, None, "cifs", "nfs"]
+    assert [_mounts.network_file_system(path) for path in paths] == ["nfs4", None, None, "cifs", "nfs"]
 
 
 @pytest.mark.parametrize("receipts_before", [0, 1])

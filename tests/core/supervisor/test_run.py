@@ -249,7 +249,7 @@ def test_a_free_text_query_tool_is_gated():
 def test_many_runs_do_not_each_wait_out_a_locked_store(monkeypatch):
     waits = []
 
-    def locked(path, work, access, wait):
+    def locked(path, work, access, wait, pages):
         waits.append(wait)
         raise StoreError("locked")
 

@@ -15,13 +15,14 @@ class Work(NamedTuple):
     acall: Callable[[], Awaitable[Any]] | None = None  # preferred under an event loop
     seconds: float | None = None  # after this, TimeoutError
     slow: bool = False  # gets a thread of its own, so that it cannot starve the loop's pool
+    at_once: Callable[[], Any] | None = None  # tried first on a loop's own thread; gives None if it would have to wait
 
 
 Flow = Generator[Work, Any, _T]
 
 
-def perform(call: Callable[[], _T], *, slow: bool = False) -> Flow[_T]:
-    result: _T = yield Work(call, slow=slow)
+def perform(call: Callable[[], _T], *, slow: bool = False, at_once: Callable[[], _T | None] | None = None) -> Flow[_T]:
+    result: _T = yield Work(call, None, None, slow, at_once)
     return result
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from .._model._ports import Checkout, Record, Telemetry
@@ -78,8 +79,9 @@ class Journal:
         if not (durable or insist) and time.monotonic() < self._retry_at:
             return False
         self.waiting, change = [], (records, state, durable)
+        commit, acommit = partial(checkout.commit, *change), partial(checkout.acommit, *change)
         try:
-            self._has_committed = yield Work(lambda: checkout.commit(*change), lambda: checkout.acommit(*change))
+            self._has_committed = yield Work(commit, acommit, at_once=partial(checkout.commit_at_once, *change))
         except Exception as error:
             self._retry_at = time.monotonic() + _SECONDS_AFTER_A_FAULT
             self.waiting = records[-_MOST_WAITING:]

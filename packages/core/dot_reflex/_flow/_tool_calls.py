@@ -89,7 +89,8 @@ def _with_disk_facts(context: Context, raw: ToolCall, found: Classification) -> 
     created = [path for step in found.steps for path in step.created if path not in ledger.scene().edited][:50]
     if not (created and context.live and raw.existing is None):
         return raw
-    return replace(raw, existing=(yield from perform(lambda: disk.existing(ledger.root, created))) or None)
+    look, glance = partial(disk.existing, ledger.root, created), partial(disk.existing_at_once, ledger.root, created)
+    return replace(raw, existing=existing) if (existing := (yield from perform(look, at_once=glance))) else raw
 
 
 def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:

@@ -30,6 +30,8 @@ class Checkout(Protocol):
     def commit(self, records: Sequence[Record], state: str | None, durable: bool) -> bool:
         """Store both, all or nothing. A `durable` commit survives a power cut."""
 
+    def commit_at_once(self, records: Sequence[Record], state: str | None, durable: bool) -> bool | None: ...
+
     async def acommit(self, records: Sequence[Record], state: str | None, durable: bool) -> bool: ...
 
     def lease(self) -> Callable[[], bool]:
@@ -141,6 +143,8 @@ class Disk(Protocol):
     """What the machine knows of the paths that a call names. The answers are recorded, since a replay cannot ask."""
 
     def existing(self, root: str | None, paths: Sequence[str]) -> list[str]: ...
+
+    def existing_at_once(self, root: str | None, paths: Sequence[str]) -> list[str] | None: ...
 
     def instructions(self, root: str) -> str:
         """What the project tells every agent, in AGENTS.md and CLAUDE.md."""

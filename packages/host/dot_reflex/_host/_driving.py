@@ -82,7 +82,9 @@ async def adrive(flow: Flow[_T]) -> _T:
         work = next(flow)
         while True:
             try:
-                result = await _ado(work)
+                result = work.at_once() if work.at_once else None
+                if result is None:
+                    result = await _ado(work)
             except Exception as error:
                 work = flow.throw(error)
             else:

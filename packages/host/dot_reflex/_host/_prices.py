@@ -64,6 +64,11 @@ def has_price(model: str, settings: Settings) -> bool:
     return cost_of(Spent(model), settings) is not None
 
 
+def is_priced_from_memory(model: str, settings: Settings) -> bool:
+    """Whether `cost_of` would read no file."""
+    return not model or _is_fresh(_looked_up.get(model)) or bool(_own_rates(model, settings.prices))
+
+
 def has_price_at_hand(model: str, settings: Settings) -> bool:
     """Whether `cost_of` can answer with nothing loaded, if need be by an old price. Another process gets a new one."""
     if not model or _own_rates(model, settings.prices):
@@ -115,6 +120,8 @@ def _rate(rates: Rates, kind: str, input_tokens: float) -> float:
 
 def _own_rates(model: str, prices: Mapping[str, Mapping[str, float]]) -> Rates | None:
     """A name counts with or without its provider, and ahead of any glob."""
+    if not prices:
+        return None
     names = (model, model.rpartition("/")[2])
     keys = [name for name in names if name in prices]
     keys += [glob for glob in prices if any(fnmatchcase(name, glob) for name in names)]

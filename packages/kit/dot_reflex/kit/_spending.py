@@ -4,11 +4,12 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .. import Event, Run
 from .._flow._control import RunControl
-from .._host._prices import Spent, cost_of, no_price_for
+from .._host._prices import Spent, cost_of, is_priced_from_memory, no_price_for
 from ._flows import off_loop
 from ._framework import warn
 
@@ -40,7 +41,12 @@ class Account:
     async def charged_to(self, event: Event) -> Event:
         """The event, with what is owed. It will halt the run if a run above this one has passed a limit."""
         if self._unpriced:
-            await off_loop(self._price)
+            with _LOCK:
+                responses, self._unpriced = self._unpriced, []
+            if all(is_priced_from_memory(spent.model, self.control.settings) for spent, _ in responses):
+                self._price(responses)
+            else:
+                await off_loop(partial(self._price, responses))
         for above in self.parent._line() if self.parent else ():
             if reason := above._passed_limit():
                 self.control.budget.passed_above = reason
@@ -50,9 +56,7 @@ class Account:
             owed, self._owed = self._owed, Counter()
         return replace(event, usage={"cost": None, **owed}) if owed else event  # None: core need not price it again
 
-    def _price(self) -> None:
-        with _LOCK:
-            responses, self._unpriced = self._unpriced, []
+    def _price(self, responses: list[tuple[Spent, float | None]]) -> None:
         for spent, reported in responses:
             cost = cost_of(spent, self.control.settings, reported)
             amounts: dict[str, Any] = {"input_tokens": spent.input, "output_tokens": spent.output, "cost": cost}

@@ -69,6 +69,13 @@ class Checkout:
                     return self._made(write)
             return False
 
+    def commit_at_once(self, records: Records, state: str | None = None, durable: bool = False) -> bool | None:
+        """True if the usual commit could be made with no wait. None leaves it to `acommit`."""
+        if not self._tables.writes_at_once() or self._lock.locked() or self._must_look(records, state):
+            return None
+        write = self._plan(records, state, durable)
+        return self._made(write) if write is None or self._tables.write_run_at_once(write) else None
+
     async def acommit(self, records: Records, state: str | None = None, durable: bool = False) -> bool:
         """The usual commit is made on the event loop, if the store can do that. Any other goes to a thread."""
         import asyncio

@@ -10,10 +10,11 @@ from contextlib import closing, suppress
 from typing import Literal, TypeVar
 
 from .._host._folders import private_folder
+from .._host._mounts import network_file_system
 from .._model._errors import StoreError
 from .._model._text import one_line
-from ._disk import network_file_system
 from ._format import check_version, upgrade
+from ._log import Log
 
 _T = TypeVar("_T")
 Access = Literal["read", "write", "durable", "bare"]
@@ -36,23 +37,28 @@ _CAUSES = {
 
 _lock = allocate_lock()
 _open: dict[str, tuple[sqlite3.Connection, int]] = {}  # by path, with the file's inode
+_logs: dict[str, Log] = {}  # of those that an event loop has wanted to write to
 
 
 class DiskFullError(StoreError):
     pass
 
 
-def transact(path: str, work: Callable[[sqlite3.Connection], _T], access: Access, wait: float) -> _T:
+def transact(
+    path: str, work: Callable[[sqlite3.Connection], _T], access: Access, wait: float, pages: int | None = None
+) -> _T:
     """Run `work` in one transaction (or none, if "bare"), trying again for `wait` seconds while others write.
 
     SQLite's own waiting backs off to 100 ms, which starves a writer among busy ones, and does not cover the switch
-    to WAL.
+    to WAL. `pages` is about how many a write changes, if that is known.
     """
     deadline = time.monotonic() + wait
     pause = 0.0002
     while _lock.acquire(timeout=min(max(deadline - time.monotonic(), 0), 3600)):
         try:
-            return _attempt(_connection(path), work, access)
+            connection = _connection(path)
+            log = None if access == "read" else _logs.get(path)
+            return _attempt(connection, log.waiting(connection, work, pages) if log else work, access)
         except sqlite3.Error as error:
             code = _code(error)
             if code not in _CONTENDED:
@@ -74,6 +80,22 @@ def transact(path: str, work: Callable[[sqlite3.Connection], _T], access: Access
         time.sleep(pause)
         pause = min(pause * 1.5, 0.005)
     raise _failure(path, _CAUSES[sqlite3.SQLITE_BUSY])
+
+
+def transact_at_once(path: str, work: Callable[[sqlite3.Connection], bool], pages: int) -> bool:
+    """Commit a small write, unless that would wait for a lock or a flush. False, and no change, if it was not made."""
+    if not _lock.acquire(blocking=False):
+        return False
+    try:
+        if path not in _open:
+            return False
+        connection, inode = _open[path]
+        log = _logs.get(path) or _logs.setdefault(path, Log())
+        return log.at_once(connection, lambda connection: os.stat(path).st_ino == inode and work(connection), pages)
+    except (sqlite3.Error, OSError):  # `transact` meets the same fault, and names it
+        return False
+    finally:
+        _lock.release()
 
 
 def transact_in_place(path: str, work: Callable[[sqlite3.Connection], _T]) -> _T:
@@ -179,6 +201,7 @@ def _do_without_the_log(connection: sqlite3.Connection, path: str, network: str)
 
 
 def _close(path: str) -> None:
+    _logs.pop(path, None)
     if entry := _open.pop(path, None):
         entry[0].close()
 

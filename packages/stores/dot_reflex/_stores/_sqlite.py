@@ -13,7 +13,7 @@ from .._host._folders import state_folder
 from .._model._errors import StoreError
 from .._model._settings import Receipts
 from . import _full_disk, _retention
-from ._database import DiskFullError, transact
+from ._database import DiskFullError, transact, transact_at_once
 from ._disk import keep_reserve
 from ._retention import Bounds
 from ._rows import QuestionRow, ReceiptRow, RunRow, Tombstone, Write, has_labels, storable
@@ -22,6 +22,8 @@ from ._store import MEGABYTE, Store
 _T = TypeVar("_T")
 _HURRIED_SECONDS = 1.0
 _RESERVE_STRIDE = 2**16
+_PAGE = 4096
+_PAGES_OF_ANY_WRITE = 4  # the run's row, the last receipts, their index, and now and then the file's header
 _SWEEP_SECONDS = 0.1  # the longest that pruning holds the write lock, give or take one run
 
 _RUN_COLUMNS = ["count" if name == "receipts" else name for name in RunRow._fields]
@@ -65,7 +67,7 @@ class SqliteStore(Store):
         """Every write survives the death of the process. A `durable` one survives a power cut too."""
         sizes = write.old.bytes if write.old else 0, write.new.bytes
         limit = self.settings.megabytes * MEGABYTE
-        looks = _passes_a_mark(*sizes, max(min(limit / 20, MEGABYTE), 1))
+        looks = _passes_a_mark(*sizes, self._sweep_stride)
 
         def work(connection: sqlite3.Connection) -> tuple[bool, bool]:
             """Whether it was written, and whether a sweep is due."""
@@ -76,7 +78,7 @@ class SqliteStore(Store):
         hurried = not write.durable and write.state is None and time.monotonic() < self._failed_at + _HURRIED_SECONDS
         try:
             written, due = transact(
-                self.path, work, "durable" if write.durable else "write", 0 if hurried else self.wait
+                self.path, work, "durable" if write.durable else "write", 0 if hurried else self.wait, _pages_of(write)
             )
         except StoreError:
             self._failed_at = time.monotonic()
@@ -89,6 +91,20 @@ class SqliteStore(Store):
             with suppress(StoreError):  # the records are safe, and the next run sweeps
                 transact(self.path, sweep, "write", min(self.wait, _SWEEP_SECONDS))
         return written
+
+    def writes_at_once(self) -> bool:
+        return type(self).write_run is SqliteStore.write_run  # a subclass's own must see every write
+
+    def write_run_at_once(self, write: Write) -> bool:
+        """Not one that must be flushed, or that is followed by upkeep."""
+        sizes = write.old.bytes if write.old else 0, write.new.bytes
+        if write.durable or _passes_a_mark(*sizes, _RESERVE_STRIDE) or _passes_a_mark(*sizes, self._sweep_stride):
+            return False
+        return transact_at_once(self.path, lambda connection: _write_run(connection, write), _pages_of(write))
+
+    @property
+    def _sweep_stride(self) -> float:
+        return max(min(self.settings.megabytes * MEGABYTE / 20, MEGABYTE), 1)
 
     def drop_run(self, tombstone: Tombstone) -> bool:
         def drop(connection: sqlite3.Connection) -> bool:
@@ -180,6 +196,11 @@ def _write_run(connection: sqlite3.Connection, write: Write) -> bool:
         saved = write.state.encode(errors="surrogatepass")
         connection.execute("INSERT OR REPLACE INTO states VALUES (?, ?)", (new.id, saved))
     return True
+
+
+def _pages_of(write: Write) -> int:
+    added = write.new.bytes - (write.old.bytes if write.old else 0) + len(write.state or "")
+    return _PAGES_OF_ANY_WRITE + added // _PAGE
 
 
 def _run_row(values: Sequence[Any]) -> RunRow:

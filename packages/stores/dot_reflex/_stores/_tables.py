@@ -31,6 +31,14 @@ class Tables(ABC):
     def write_run(self, write: Write) -> bool:
         """Replace the row, add the receipts and set the state. False, and no change, if the row is not `write.old`."""
 
+    def writes_at_once(self) -> bool:
+        """Whether `write_run_at_once` is worth a try."""
+        return False
+
+    def write_run_at_once(self, write: Write) -> bool:
+        """As `write_run`, on an event loop's own thread. Also False, and no change, if it would have to wait."""
+        return False
+
     def writes_on_this_loop(self) -> bool:
         """Whether `awrite_run` can be awaited on the running event loop. If not, `write_run` is called in a thread."""
         return False

@@ -15,11 +15,11 @@ from ..._flow._drivers import users
 from ..._hooks._installing._command import words_of
 from ..._hooks._settings import find_settings
 from ..._host._driving import drive
+from ..._host._mounts import network_file_system
 from ..._host._settings import load_settings
 from ..._model._contracts import check_decision
 from ..._model._errors import InputError, ReflexError
 from ..._stores._database import network_advice
-from ..._stores._disk import network_file_system
 from ..._stores._opening import open_store
 from ..._stores._sqlite import SqliteStore
 from ...adapters._support import declared_adapters, support_of
