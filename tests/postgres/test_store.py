@@ -7,7 +7,8 @@ import sqlite3
 import subprocess
 import sys
 import threading
-from contextlib import closing
+import time
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import psycopg
@@ -108,6 +109,36 @@ def test_while_the_server_is_down_only_what_is_risky_stops_and_nothing_is_lost(p
     assert [body["id"] for body in stored if body["type"] == "tool_call"] == ["1", "p"]
     assert stored[-1]["text"] == "Still here." and PostgresStore(url).verify() == {run.id: None}
     assert late.observe(ToolCall("q", "bash", PUSH.arguments)).directive == "proceed"
+
+
+@pytest.mark.parametrize("way", ["in a thread", "on the loop", "before the first connection"])
+def test_a_frozen_server_is_waited_for_once_and_then_only_what_a_rule_covers_stops(postgres, url, way):
+    store = PostgresStore(f"{url}?connect_timeout=2", wait=0)
+    supervisor = Supervisor(settings=False, store=store, rules=[{"tool": "issue_refund", "at_most": 3}])
+    run, other = (supervisor.start("Look.", key=key) for key in "ab")
+    work = [ToolCall("r", "issue_refund", {"order": 1}), ToolCall("1", "lookup_order"), ToolResult("1", "A lamp.")]
+
+    async def talk():
+        async with store if way == "on the loop" else nullcontext():
+            if way != "before the first connection":
+                await asyncio.to_thread(run.save)
+                await run.aobserve(Message("agent", "Let me see."))
+            with postgres.frozen():
+                async with asyncio.timeout(60):
+                    verdicts = [await each.aobserve(event) for each in (run, other) for event in work]
+                    assert (store._pool._pool, bool(store._pool._outage)) == (None, True)  # so nothing else waits
+        return [verdict.directive for verdict in verdicts]
+
+    assert asyncio.run(talk()) == ["block", "proceed", "proceed"] * 2
+    while store._pool._outage:
+        time.sleep(0.01)
+    for each in (run, other):
+        each.save()
+        assert each.observe(ToolCall("s", "issue_refund", {"order": 2})).directive == "proceed"
+        events = [receipt["body"] for receipt in each.receipts() if receipt["kind"] == "event"]
+        assert {"r", "1", "s"} == {body["id"] for body in events if body["type"] == "tool_call"}
+    assert store.verify() == {run.id: None, other.id: None}
+    store.close()
 
 
 def test_connections_that_died_in_a_restart_cost_no_event(postgres, url, caplog):

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager, suppress
 from glob import glob
 from pathlib import Path
 
@@ -66,6 +67,26 @@ class Postgres:
         """With no checkpoint, so that the next start must recover from the log."""
         self._process.send_signal(signal.SIGQUIT)
         self._process.wait()
+
+    @contextmanager
+    def frozen(self):
+        """Its sockets stay open, and the kernel still accepts connections."""
+        self._process.send_signal(signal.SIGSTOP)
+        listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid="], text=True)
+        children = [
+            int(pid) for pid, parent in map(str.split, listing.splitlines()) if int(parent) == self._process.pid
+        ]
+
+        def tell(number):
+            for process in (*children, self._process.pid):
+                with suppress(ProcessLookupError):
+                    os.kill(process, number)
+
+        tell(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            tell(signal.SIGCONT)
 
     def new_database(self):
         name = f"test_{secrets.token_hex(6)}"

@@ -1,12 +1,10 @@
 """The tables, and the steps from each format version to the next. They go in the first schema of the search path."""
 
-from typing import Any
-
-from psycopg import Connection
-
 from ..._model._errors import StoreError
+from ._connection import Connection
 
 _LOCK = 0x646F742D7265666C  # any number that all replicas agree on
+_SECONDS_TO_MIGRATE = 600
 
 _VERSION_1 = """
 CREATE TABLE dot_reflex_format (version integer NOT NULL);
@@ -66,7 +64,7 @@ END $$;
 MIGRATIONS = [_VERSION_1]
 
 
-def _version(connection: Connection[Any]) -> int:
+def _version(connection: Connection) -> int:
     # `to_regclass` would answer from a cache, which may be older than another replica's migration.
     found = "SELECT FROM pg_tables WHERE tablename = 'dot_reflex_format' AND schemaname = ANY (current_schemas(false))"
     if not connection.execute(found).rowcount:
@@ -77,10 +75,11 @@ def _version(connection: Connection[Any]) -> int:
     return version
 
 
-def upgrade(connection: Connection[Any]) -> None:
+def upgrade(connection: Connection) -> None:
     """Bring the tables to the current format, all or nothing. When they are there already, it needs no right to."""
     if _version(connection) == len(MIGRATIONS):
         return
+    connection.patience = _SECONDS_TO_MIGRATE
     with connection.transaction():
         connection.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
         connection.execute("SELECT pg_advisory_xact_lock(%s)", (_LOCK,))
