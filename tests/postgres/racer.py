@@ -10,14 +10,17 @@ from contextlib import suppress
 from dot_reflex import Approval, Message, ReflexError, Supervisor, ToolCall, ToolResult
 from dot_reflex.stores import PostgresStore
 
-STEPS = 2
+RULES = [
+    {"tool": "issue_refund", "at_most": 2},
+    {"tool": "issue_refund", "requires": {"tool": "lookup_order", "same": ["order"]}},
+    {"tool": "issue_refund", "when": lambda args: args["amount"] > 100, "then": "ask"},
+    {"tool": "close_account", "then": "ask"},
+]
 CLOSING = ToolCall("close", "close_account")  # every replica is handed this very call
 url, folder, name, slot, count = sys.argv[1:]
 logging.disable()
 store = PostgresStore(url, connections=2, wait=60)
-supervisor = Supervisor(
-    settings=False, store=store, ask="pause", approve={"tools": [CLOSING.tool]}, limits={"steps": STEPS}
-)
+supervisor = Supervisor(settings=False, store=store, ask="pause", rules=RULES)
 log = os.open(f"{folder}/{name}.jsonl", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 chance = random.Random(name)
 
@@ -27,11 +30,29 @@ def did(*what):
 
 
 def refund(number):
+    """Each replica wants one for an order of its own. A large one waits for a yes, beside those of the others."""
     run = supervisor.start(key=f"refunds {number}", labels={"kind": "refunds"})
-    call = ToolCall(name, "issue_refund", {"order": name}, effect="external_write")
-    if run.observe(call).directive == "proceed":
-        did("paid", run.id)
-        run.observe(ToolResult(name, f"Refund {name} was made."))
+    arguments, is_large = {"order": name, "amount": 500 if number % 4 == 1 else 5}, number % 4 == 1
+    if (
+        chance.random() < 0.25
+        and run.observe(ToolCall(f"early {name}", "issue_refund", arguments)).directive != "block"
+    ):
+        did("broke", run.id, "the order was not looked up")
+    run.observe(ToolCall(f"look {name}", "lookup_order", {"order": name}))
+    run.observe(ToolResult(f"look {name}", f"The order of {name} is a lamp."))
+    call = ToolCall(name, "issue_refund", arguments)
+    readers, verdict = [run], run.observe(call)
+    if verdict.directive == "pause":
+        readers = [supervisor.resume(run.id) for _ in range(2)]
+        store.answer(verdict.question.id, True, by=name)
+        readers = [twin for twin in readers if twin.observe(call).directive == "proceed"]
+    elif verdict.directive != "proceed":
+        readers = []
+    elif is_large:
+        did("broke", run.id, "nobody was asked")
+    for reader in readers:
+        did("paid", run.id, name)
+        reader.observe(ToolResult(name, f"Refund {name} was made."))
     return run
 
 

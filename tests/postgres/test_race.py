@@ -10,7 +10,7 @@ from pathlib import Path
 from dot_reflex.stores import PostgresStore
 from own_postgres import execute
 
-RUNS, REPLICAS, STEPS = 200, 8, 2
+RUNS, REPLICAS, AT_MOST = 200, 8, 2
 KILLS, CRASH = (20, 50, 80, 130, 160), 100  # after this many runs
 
 
@@ -46,9 +46,11 @@ def test_no_limit_is_passed_no_approval_is_used_twice_and_no_receipt_is_lost(pos
     done = [json.loads(line) for file in tmp_path.glob("*.jsonl") for line in file.read_text().splitlines()]
     paid, closed = (Counter(run for what, run, *_ in done if what == wanted) for wanted in ("paid", "closed"))
     assert store.verify() == dict.fromkeys(run.id for run in store.runs()) and len(store.runs()) == RUNS
-    assert (max(paid.values()), max(closed.values())) == (STEPS, 1)
+    assert (max(paid.values()), max(closed.values())) == (AT_MOST, 1)
+    assert [row for row in done if row[0] == "broke"] == []
+    assert len({tuple(row) for row in done if row[0] == "paid"}) == paid.total()  # no one call was let through twice
     # A process may be killed between its verdict and its note, so each kill can hide one.
-    assert paid.total() >= RUNS // 2 * STEPS - len(KILLS) and closed.total() >= RUNS // 2 - len(KILLS)
+    assert paid.total() >= RUNS // 2 * AT_MOST - len(KILLS) and closed.total() >= RUNS // 2 - len(KILLS)
     texts = {run.id: Counter(each["body"].get("text") for each in store.receipts(run.id)) for run in store.runs()}
     acknowledged = [texts[run][text] for what, run, text in (row for row in done if row[0] == "stored")]
     assert len(acknowledged) > RUNS * 3 and min(acknowledged) == 1
