@@ -101,13 +101,22 @@ def test_a_damaged_run_comes_first_and_hides_no_other():
     assert ("altered or damaged" in first["html"], second["id"]) == (True, "asking")
 
 
-def test_the_service_shows_a_store_of_its_own_whole_and_the_local_file_only_for_its_runs():
+@pytest.mark.parametrize("ours", ["page_token", "approver_token"])
+def test_a_persons_token_opens_a_store_of_the_services_own_whole_and_never_the_local_file(ours):
     memory = MemoryStore()
     shared, local = paused("shared", memory), paused("local")
-    client = client_of(create_app(token="key", store=memory), path="/watch/")
+    client = client_of(create_app(token="other", store=memory, **{ours: "key"}), path="/watch/")
     assert (listed(client), approve(client, shared)) == (["shared"], 200)
-    client = client_of(create_app(token="key"), path="/watch/")
+    client = client_of(create_app(token="other", **{ours: "key"}), path="/watch/")
     assert (listed(client), client.get("run?id=local").status_code, approve(client, local)) == ([], 404, 409)
+
+
+def test_the_token_that_drives_runs_reaches_only_served_runs():
+    memory, name = MemoryStore(), f"served-{'0' * 32}"
+    theirs, served = paused("theirs", memory), paused(name, memory)
+    client = client_of(create_app(token="key", store=memory), path="/watch/")
+    assert (listed(client), client.get("run?id=theirs").status_code, approve(client, theirs)) == ([name], 404, 409)
+    assert (len(client.get("board").json()["questions"]), approve(client, served)) == (1, 200)
 
 
 def test_the_page_s_token_opens_nothing_else_and_no_token_opens_no_page():

@@ -32,6 +32,7 @@ class Key(NamedTuple):
     token: str
     holder: str  # recorded with each answer
     may_answer: bool = True
+    board: Board | None = None  # if it opens less than the page's own
 
 
 class LivePage:
@@ -59,7 +60,7 @@ class LivePage:
 
     async def _look(self, request: Request) -> Response:
         key = self._key_of(request)
-        response = await asyncio.to_thread(lambda: _json(self._board.look(may_answer=key.may_answer)))
+        response = await asyncio.to_thread(lambda: _json(self._board_of(key).look(may_answer=key.may_answer)))
         version = f'"{hashlib.sha256(response.body).hexdigest()[:32]}"'
         if request.headers.get("if-none-match") == version:
             response = Response(status_code=304, headers=_HEADERS)
@@ -67,8 +68,8 @@ class LivePage:
         return response
 
     async def _run(self, request: Request) -> Response:
-        self._key_of(request)
-        html = await asyncio.to_thread(self._board.detail, request.query_params.get("id", ""))
+        board = self._board_of(self._key_of(request))
+        html = await asyncio.to_thread(board.detail, request.query_params.get("id", ""))
         if html is None:
             raise HTTPException(404, "There is no such run. It may have been pruned.")
         return _json({"html": html})
@@ -82,9 +83,12 @@ class LivePage:
                 reason = one_line(said, 1000) or None
             case _:
                 raise HTTPException(422, 'Send a JSON object with a string "id", and "approved" as true or false.')
-        if not await asyncio.to_thread(self._board.answer, id, approved, by=key.holder, reason=reason):
+        if not await asyncio.to_thread(self._board_of(key).answer, id, approved, by=key.holder, reason=reason):
             raise HTTPException(409, "That question is no longer open: it was answered elsewhere, or has expired.")
         return _json({"approved": approved})
+
+    def _board_of(self, key: Key) -> Board:
+        return key.board or self._board
 
     def _check_source(self, request: Request) -> None:
         host, origin = request.headers.get("host", ""), request.headers.get("origin")

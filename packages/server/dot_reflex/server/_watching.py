@@ -12,10 +12,12 @@ from ._live_runs import is_served
 
 
 def page_of(store: Store, policy: Policy) -> ASGIApp:
+    served = Board([store], {}, local=False, shows=is_served)
     # The local file also holds this machine's coding sessions, which no caller of the service may see or approve.
-    is_local_file = str(store) == str(open_store())
-    board = Board([store], {}, local=False, shows=lambda run: is_served(run) or not is_local_file)
+    board = served if str(store) == str(open_store()) else Board([store], {}, local=False)
     approver = policy.approver_token
-    keys = [Key(token, "the live page", not approver) for token in (policy.token, policy.page_token) if token]
+    # Every agent's loop holds the server's token, so it reaches no further here than on the API.
+    reaches = (policy.token, served), (policy.page_token, board)
+    keys = [Key(token, "the live page", not approver, reach) for token, reach in reaches if token]
     keys += [Key(approver, "the approver, on the live page")] if approver else []
     return LivePage(board, keys, lambda host: policy.token is not None or is_loopback(host)).app()
