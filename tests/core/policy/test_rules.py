@@ -262,3 +262,11 @@ print("cel_expr_python" in sys.modules)
 """
     for rules, loaded in (([THREE], b"False"), ([LARGE], b"True")):
         assert subprocess.check_output([sys.executable, "-c", program, json.dumps(rules)]).strip() == loaded
+
+
+def test_without_the_evaluator_only_an_expression_is_refused(monkeypatch):
+    monkeypatch.delitem(sys.modules, "dot_reflex._policy._expressions", raising=False)
+    monkeypatch.setitem(sys.modules, "cel_expr_python", None)
+    with pytest.raises(InputError, match="needs cel-expr-python"):
+        desk(LARGE)
+    assert not refund(desk(LARGE | {"when": lambda args: args["amount"] > 100}), amount=500)

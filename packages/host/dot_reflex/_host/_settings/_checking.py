@@ -182,8 +182,10 @@ def _condition(value: Any, key: Key) -> Any:
             return value if isinstance(value, Condition) else Condition(value)
         except (TypeError, ValueError) as error:
             raise BadSetting(key, f"{'.'.join(key)} cannot be this function: {error}") from None
-    from ..._policy._expressions import fault_in
-
+    try:
+        from ..._policy._expressions import fault_in
+    except ImportError as error:  # it has no build for musl, and may have been left out there
+        raise BadSetting(key, f"{'.'.join(key)} needs cel-expr-python, which cannot be loaded: {error}") from None
     if fault := fault_in(_text(value, key)):
         raise BadSetting(key, f"{'.'.join(key)} is not a valid condition: {fault}", value)
     return value
