@@ -9,12 +9,13 @@ from ._host._disk import LocalDisk
 from ._host._driving import adrive, drive
 from ._host._notifying import notify
 from ._host._prices import priced
+from ._host._state_text import state_text
 from ._model._events import CheckResult
 from ._model._ports import Ports, Redactor, Telemetry, Workspace
 from ._model._settings import Checkpoints, Receipts, Settings
 from ._model._verdicts import Question
 from ._policy import _permission
-from ._policy._resuming import bound_by
+from ._policy._resuming import resumed_settings
 from ._policy._rulebook import Rulebook
 from ._reader import TextReader
 
@@ -95,7 +96,8 @@ PORTS = Ports(
     _ask_at_terminal,
     _trajectory,
     Rulebook,
-    bound_by,
+    resumed_settings,
+    state_text,
     priced,
     notify,
     drive,

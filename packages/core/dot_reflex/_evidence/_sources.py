@@ -13,6 +13,7 @@ from ._calls import Result
 _MOST_LINKS = 500
 _BITS = 2**16  # of the filter that holds runs of words. When it fills up, everything counts as seen
 _RUN = 4  # words
+_LONGEST_LIST = 6000  # characters; the filter takes 16,000 to save, however little is in it
 _LINK = lazy(r"""(?:https?://|www\.)[^\s<>()\[\]"'`|\\]{4,300}""")
 _RESEARCH = lazy(r"web|fetch|browse|crawl|scrape|retriev|wiki|arxiv|knowledge|docs|^search$|_search$", re.IGNORECASE)
 
@@ -35,6 +36,7 @@ class Sources(Stateful):
     def __init__(self) -> None:
         self.links: dict[str, bool] = {}
         self.words = "0"  # the filter, in hexadecimal
+        self.latest = ""  # the numbers of the bits that are yet to be set in it
         self.incomplete = False  # the agent has seen text that is not in the filter
         self.blind = False  # ... or links that are not on the list
         self.new_turn()
@@ -63,13 +65,15 @@ class Sources(Stateful):
     def _see(self, text: str, *, whole: bool) -> None:
         self._see_links(text)
         self.incomplete |= not whole
-        if self.incomplete:
-            self.words = "0"
-            return
+        self.latest += "" if self.incomplete else "".join(map("{:x} ".format, _runs(text)))
+        if self.incomplete or len(self.latest) > _LONGEST_LIST:
+            self.words, self.latest = "0" if self.incomplete else format(self._filter(), "x"), ""
+
+    def _filter(self) -> int:
         bits = bytearray(int(self.words, 16).to_bytes(_BITS // 8, "little"))
-        for run in _runs(text):
+        for run in (int(number, 16) for number in self.latest.split()):
             bits[run // 8] |= 1 << run % 8
-        self.words = format(int.from_bytes(bits, "little"), "x")
+        return int.from_bytes(bits, "little")
 
     def _see_links(self, text: str) -> None:
         if not self.blind and ("://" in text or "www." in text):
@@ -91,5 +95,5 @@ class Sources(Stateful):
         return not any(seen.startswith(place) for seen in self.links)
 
     def lacks_quotation(self, text: str) -> bool:
-        runs, bits = list(_runs(text)), int(self.words, 16)
+        runs, bits = list(_runs(text)), self._filter()
         return not (self.incomplete or self.blind) and 2 * sum(bits >> run & 1 for run in runs) < len(runs)

@@ -20,7 +20,7 @@ from ._intake import Intake
 from ._journal import Journal
 from ._open_questions import OpenQuestions
 from ._records import PendingCall, Turn
-from ._terms import Parts, Setup, Terms, settings_form, settings_from
+from ._terms import Parts, Setup, Terms
 
 STATE_VERSION = 1  # a key may be added with a default; a key that goes, or changes its meaning, needs a new version
 
@@ -128,18 +128,18 @@ class Context:
             "rulebook": self.rulebook.dump(),
             "monitors": self.monitors.dump(),
             "history": self.history.dump(),
-            "settings": settings_form(self.settings),
+            "settings": self.terms.settings_form(),
             "pending": [pending.dump() for pending in self.pending],
             "notes": self.notes,
         }
-        return json.dumps(state, separators=(",", ":"), default=_plain)
+        return self.parts.ports.state_text(state, not self.parts.monitors)
 
     @classmethod
     def load(cls, run: str, parts: Parts, checkout: Checkout) -> "Context":
         state = _parse(run, checkout.state or "")
         progress = state["progress"]
         setup = Setup.load(progress)._replace(labels=checkout.labels)
-        settings = parts.ports.bound_by(settings_from(state["settings"], parts.settings), parts.settings)
+        settings = parts.ports.resumed_settings(state["settings"], parts.settings)
         context = cls(run, Terms(parts, setup, settings), checkout, progress["salt"])
         context.alternate = progress["model"]
         context.recorded_controls = progress["controls"]
@@ -157,10 +157,6 @@ class Context:
         if "hooks" in progress:  # where release 0.1.0 kept the only notes that there were
             context.notes["hooks"] = {key: note for key, note in progress["hooks"].items() if key != "held"}
         return context
-
-
-def _plain(value: Any) -> Any:
-    return dict(value) if hasattr(value, "keys") else str(value)
 
 
 def _parse(run: str, saved: str) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from .._model._ports import Decider, Guide, Ports, RuleTerms, Sharing, Store
 from .._model._settings import Settings
-from .._model._state import with_tuples
 from .._model._verdicts import Question
 from .._monitors import UserMonitor
 
@@ -68,6 +67,15 @@ class Terms:
         if most is not None and most < settings.limits.verifications:
             settings = settings._replace(limits=settings.limits._replace(verifications=most))
         self.settings = settings
+        self._form: dict[str, Any] | None = None
+
+    def settings_form(self) -> dict[str, Any]:
+        """Saved under the keys of `reflex.toml`, which are a promise of their own."""
+        if self._form is None:
+            kept = {name: value for name, value in self.settings._asdict().items() if name not in _OBJECTS}
+            kept["checks"] = [check for check in self.settings.checks if not callable(check)]
+            self._form = {name: value._asdict() if hasattr(value, "_asdict") else value for name, value in kept.items()}
+        return self._form
 
     def for_rules(self) -> RuleTerms:
         return RuleTerms(self.settings.rules, self.setup.labels, self.setup.past_is_lost)
@@ -90,24 +98,3 @@ class Terms:
         if self.can_ask is not None:
             return self.can_ask
         return self.prompts or (self.settings.ask == "pause" and "pause" not in self.setup.unable)
-
-
-def settings_form(settings: Settings) -> dict[str, Any]:
-    """Saved under the keys of `reflex.toml`, which are a promise of their own."""
-    values = {name: value for name, value in settings._asdict().items() if name not in _OBJECTS}
-    values["checks"] = [check for check in settings.checks if not callable(check)]
-    return {name: value._asdict() if hasattr(value, "_asdict") else value for name, value in values.items()}
-
-
-def settings_from(saved: Mapping[str, Any], current: Settings) -> Settings:
-    """A run keeps the settings that it started with. One that was saved with no word on trust has none."""
-    settings: Settings = _laid_over(current._replace(trusted=False), saved)
-    return settings._replace(checks=(*settings.checks, *filter(callable, current.checks)))
-
-
-def _laid_over(current: Any, saved: Mapping[str, Any]) -> Any:
-    values = with_tuples(saved)
-    for name, value in saved.items():
-        if hasattr(table := getattr(current, name), "_asdict"):
-            values[name] = _laid_over(table, value)
-    return current._replace(**values)

@@ -277,7 +277,8 @@ class Ports(NamedTuple):
     ask_at_terminal: Callable[[Question, float], bool]  # given the seconds to wait
     trajectory: Callable[..., dict[str, Any]]  # what a decider is shown
     rulebook: Callable[[str, Callable[[], RuleTerms]], Rulebook]  # given the run's salt
-    bound_by: Callable[[Settings, Settings], Settings]  # a saved run's settings, with the restrictions of today's
+    resumed_settings: Callable[[Mapping[str, Any], Settings], Settings]  # those saved, with today's restrictions
+    state_text: Callable[[object, bool], str]  # as JSON, given whether it is all our own
     priced: Callable[[Mapping[str, Any], Settings], Mapping[str, Any]]  # an event's usage, with its cost
     notify: Callable[[Settings, str, str | None, Any], None]  # given the run, its folder and the news
     drive: Callable[[Any], Any]  # carries out a flow, and gives its result

@@ -13,7 +13,7 @@ class Stateful:
     """
 
     def dump(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return {name: value for name, value in vars(self).items() if name[0] != "_"}
 
     def load(self, saved: Mapping[str, Any]) -> None:
         vars(self).update(saved)
