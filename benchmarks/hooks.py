@@ -1,4 +1,4 @@
-"""What a quiet hook costs as a whole process, beside `python -c pass`: early, after 5,000 events, and with docs."""
+"""What a quiet hook costs as a whole process, beside `python -c pass`: early and late, with checkpoints, with docs."""
 
 import argparse
 import json
@@ -14,6 +14,7 @@ from pathlib import Path
 
 from dot_reflex._hooks._answering import Exchange, Options
 from dot_reflex._hooks._installing._command import hook_words
+from dot_reflex._host._settings import trust_file
 from dot_reflex._stores._database import close_all
 
 WORDS = [f"{a}{b}{c}" for a in ("ta", "ri", "mo", "ke", "su", "la") for b in "bdgnpv" for c in ("an", "el", "ix", "or")]
@@ -81,23 +82,44 @@ def timed(command: list[str], data: bytes = b"", *, quiet: bool = True) -> tuple
     return wall * 1000, (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
 
 
+def write_tracked(project: Path) -> None:
+    """As `install` leaves a git project: with checkpoints on."""
+    (project / "src").mkdir(parents=True)
+    for index in range(200):
+        (project / "src" / f"file_{index}.py").write_text(f"VALUE = {index}\n")
+    (project / "reflex.toml").write_text('workspace = "."\n')
+    trust_file(project / "reflex.toml")
+    for words in ("init -q", "add .", "-c user.name=a -c user.email=a@example.com commit -qm start"):
+        subprocess.run(["git", *words.split()], cwd=project, check=True)
+
+
 def measure(folder: Path, options: argparse.Namespace) -> dict[str, list[tuple[float, float]]]:
-    for name in ("plain", "documented"):
+    for name in ("plain", "documented", "alone"):
         (folder / name / ".git").mkdir(parents=True)
     write_docs(folder / "documented", options.docs)
+    write_tracked(folder / "tracked")
+    (folder / "alone" / "reflex.toml").write_text("resident = false\n")
     late = Session("late", folder / "plain").advance(options.events)
     early = [Session(f"early{index}", folder / "plain").advance(50) for index in range(options.rounds)]
+    alone, tracked = (Session(name, folder / name).advance(50) for name in ("alone", "tracked"))
     routed = Session("routed", folder / "documented")
-    close_all()  # as between real hooks, nobody holds the store open
+    close_all()  # as between real hooks, this process does not hold the store open
     time.sleep(3)  # the router does not trust the times of files that were written just now
     hook = hook_words("claude-code")
-    timed(hook, routed.prompt(), quiet=False)
+    timed(hook, routed.prompt(), quiet=False)  # it starts the resident process
     samples: dict[str, list[tuple[float, float]]] = {}
     for young in early:
         cases = {"python -c pass": timed([sys.executable, "-c", "pass"])}
-        for label, session in (("50", young), (f"{options.events:,}", late)):
-            for kind, data in zip(("shell call", "its result"), session.call(), strict=True):
-                cases[f"{kind}, event {label}"] = timed(hook, data)
+        for label, events in (
+            ("grep, event 50", young.call()),
+            (f"grep, event {options.events:,}", late.call()),
+            ("grep, resident = false", alone.call()),
+            ("grep, with checkpoints", tracked.call()),
+            ("write, with checkpoints", tracked.call(2)),
+            (f"read, {options.docs:,} docs", routed.call(1)),
+        ):
+            for kind, data in zip(("call", "result"), events, strict=True):
+                cases[f"{label}: {kind}"] = timed(hook, data)
         cases[f"prompt, {options.docs:,} docs"] = timed(hook, routed.prompt(), quiet=False)
         for name, sample in cases.items():
             samples.setdefault(name, []).append(sample)
@@ -114,12 +136,10 @@ def main() -> None:
     medians = {
         name: [statistics.median(column) for column in zip(*rows, strict=True)] for name, rows in samples.items()
     }
-    bare, early, _, late, _, prompt = medians.values()
-    print(f"{'medians, interleaved':<28}{'clock':>16}{'processor':>18}")
+    bare = medians["python -c pass"]
+    print(f"{'medians, interleaved':<34}{'clock':>16}{'the hook, processor':>22}")
     for name, (wall, cpu) in medians.items():
-        print(f"{name:<28}{wall:7.1f} ms {wall / bare[0]:4.1f}x {cpu:8.1f} ms {cpu / bare[1]:4.1f}x")
-    for name, slower in (("late call / early call", late), ("prompt / early call", prompt)):
-        print(f"{name:<28}{slower[0] / early[0]:15.2f}x {slower[1] / early[1]:16.2f}x")
+        print(f"{name:<34}{wall:7.1f} ms {wall / bare[0]:4.1f}x {cpu:12.1f} ms {cpu / bare[1]:4.1f}x")
 
 
 if __name__ == "__main__":

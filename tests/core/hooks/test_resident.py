@@ -255,7 +255,7 @@ def test_each_event_has_its_own_hooks_folder(agent, project, monkeypatch):
 
 def through_the_socket(agent, data):
     command = ["dot-reflex", "hook", "claude-code"]
-    return Resident(30).ask(["event", str(agent.project), os.urandom(4).hex(), *command], data)
+    return Resident(30).ask(["event", os.urandom(4).hex(), *command], data)
 
 
 def test_the_socket_takes_no_prompt_answer_approval_or_check(agent, project):
@@ -288,7 +288,7 @@ def test_a_decider_is_asked_once_and_by_the_hook(agent):
         assert (judged_alone(agent), len(server.requests)) == (True, 1)
 
 
-@pytest.mark.parametrize("data", [b"", b"\xff" * 100, b"9\0event\0", b"1\0point\0[]", b"2\0point\0/\0["])
+@pytest.mark.parametrize("data", [b"", b"\xff" * 100, b"9\0event\0", b"2\0/\0point\0[]", b"3\0/\0point\0/\0["])
 def test_it_outlives_a_request_that_makes_no_sense(agent, state_home, monkeypatch, data):
     begin(agent)
     monkeypatch.chdir(state_home / "resident")
@@ -360,3 +360,11 @@ def test_a_folder_that_others_can_reach_is_not_used(agent, state_home):
     begin(agent)
     (state_home / "resident").chmod(0o777)
     assert (agent.passes("ls"), judged_alone(agent)) == ({}, True)
+
+
+def test_a_hook_whose_folder_was_deleted_still_guards(agent, project):
+    begin(agent)
+    (project / "gone").mkdir()
+    agent.popen = {"cwd": project / "gone", "preexec_fn": (project / "gone").rmdir}
+    assert agent.decision("rm -rf customer-records") == "deny"
+    assert len(agent.events("tool_call")) == 1

@@ -31,16 +31,16 @@ def _answer(arguments: list[str], output: int) -> None:
 
     keep_bytecode()
     from .._hooks._deadline import Replier
-    from .._hooks._resident._client import Resident
+    from .._hooks._resident._client import find_resident
     from .._hooks._timeouts import DEADLINE, deadline_in
 
     replier, seconds = Replier(output), deadline_in(arguments) or DEADLINE
     is_read = False
     replier.send_at(seconds, lambda: None if is_read else {})
     data = _input()
-    resident = None if sys.platform == "win32" else Resident(seconds / 3)
-    delivery = os.urandom(6).hex()
-    if resident and (line := resident.hand_over(delivery, data)):
+    resident = find_resident(seconds / 3)
+    delivery = os.urandom(6).hex()  # by which the event is found on record, if the reply is lost
+    if resident and (line := resident.ask(["event", delivery, *sys.argv], data)):
         replier.send_line(line)
 
     from .._hooks._answering import Exchange, read_options

@@ -7,7 +7,6 @@ import sys
 from .._bytecode import keep_bytecode
 
 if __name__ == "__main__":
-    os.closerange(3, 4096)  # what the program left open for its hook
     os.chdir("/")
     listener = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -1,8 +1,8 @@
 """The hook's end of the socket. Every hook imports this first, so it imports next to nothing.
 
-A worker greets with its process id on a line. The hook then sends fields that end in NUL, and a body. The worker sends
-a BEAT twice a second while it works, and then an answer: ANSWER, a line of JSON, and what it wrote to standard error.
-It hands a request back by closing.
+A worker greets with its process id on a line. The hook sends fields that end in NUL (their number, its folder, the
+request) and then a body. The worker sends a BEAT twice a second while it works, and then ANSWER, a line of JSON, and
+what it wrote to standard error. It hands a request back by closing.
 """
 
 import os
@@ -40,13 +40,6 @@ class Resident:
     def path(self) -> str:
         return os.path.join(self.folder, self.name)
 
-    def hand_over(self, delivery: str, event: bytes) -> bytes | None:
-        """The reply to this hook's event. `delivery` lets the hook know later that the event is on record."""
-        try:
-            return self.ask(["event", os.getcwd(), delivery, *sys.argv], event)
-        except OSError:  # the folder has been deleted
-            return None
-
     def ask(self, fields: list[str], body: bytes) -> bytes | None:
         """A line of JSON. None if the hook must do it itself, and then no worker is at it any more."""
         from _socket import AF_UNIX
@@ -57,6 +50,7 @@ class Resident:
             self.reach(connection.connect, self.name)
             worker = int(connection.recv(32))
             self.is_listening = True
+            fields = [os.getcwd(), *fields]
             connection.sendall(b"".join(os.fsencode(field) + b"\0" for field in (str(len(fields)), *fields)) + body)
             connection.shutdown(SHUT_WR)
             line, is_whole, printed = self._received(connection).lstrip(BEAT).partition(b"\n")
@@ -69,8 +63,10 @@ class Resident:
             connection.close()
         if not (is_whole and line.startswith(ANSWER)):
             return None
-        if printed and sys.stderr:
-            print(printed.decode(errors="replace"), end="", file=sys.stderr, flush=True)
+        if printed:
+            from .._complaining import pass_on
+
+            pass_on(printed.decode(errors="replace"))
         return line[1:] + b"\n"
 
     def reach(self, method: "Callable[[str], None]", name: str) -> None:
@@ -78,7 +74,7 @@ class Resident:
         folder = os.stat(self.folder)
         if folder.st_uid != os.getuid() or folder.st_mode & 0o077:
             raise PermissionError(f"{self.folder} is open to other users")
-        here = os.getcwd()
+        os.chdir(here := os.getcwd())  # fails now if there would be no way back
         os.chdir(self.folder)
         try:
             method(name)
@@ -111,6 +107,14 @@ class Resident:
                 os.kill(worker, SIGKILL)
         else:
             self.dismiss()
+
+
+def find_resident(seconds: float) -> Resident | None:
+    """None where there can be none."""
+    try:
+        return None if sys.platform == "win32" else Resident(seconds)
+    except OSError:
+        return None
 
 
 def _name() -> str:

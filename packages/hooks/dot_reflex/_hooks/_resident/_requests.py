@@ -5,7 +5,6 @@ check, decider or notice.
 """
 
 import json
-import os
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -26,8 +25,7 @@ _MOST_REPLIES = 32  # a hook looks for its own after the others that were waitin
 
 def answer(fields: list[str], body: bytes) -> object:
     match fields:
-        case ["event", folder, delivery, *command]:
-            os.chdir(folder)
+        case ["event", delivery, *command]:
             sys.argv = command
             return Exchange(body, read_options(command[2:]), delivery).judged(_judge)
         case ["point", root] if (guide := ConfiguredGuide(root)).loads_a_model():

@@ -1,6 +1,7 @@
 """Starting the resident process."""
 
 import os
+import subprocess
 import sys
 from _socket import AF_UNIX, SOCK_DGRAM, socket
 from contextlib import closing, suppress
@@ -21,13 +22,13 @@ def start(resident: Resident) -> None:
         os.chmod(resident.path, 0o600)
         listener.listen(128)
         # It shares no pipe with the hook, or a coding CLI would wait for it.
-        silenced = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_WRONLY, 0) for number in (1, 2)]
-        os.posix_spawn(
-            sys.executable,
+        subprocess.Popen(
             [sys.executable, "-P", "-m", __package__, resident.path, str(os.stat(resident.path).st_ino)],
-            {name: value for name, value in os.environ.items() if name not in PASSING},
-            file_actions=[(os.POSIX_SPAWN_DUP2, listener.fileno(), 0), *silenced],
-            setsid=True,
+            env={name: value for name, value in os.environ.items() if name not in PASSING},
+            stdin=listener.fileno(),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
         )
         resident.is_listening = True
 

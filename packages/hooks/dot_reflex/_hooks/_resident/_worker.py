@@ -59,7 +59,8 @@ def _serve(connection: socket.socket, pulse: _Pulse) -> None:
     pulse.send_to(connection)
     try:
         count, rest = request.split(b"\0", 1)
-        *fields, body = rest.split(b"\0", int(count))
+        folder, *fields, body = rest.split(b"\0", int(count))
+        os.chdir(folder)
         with redirect_stderr(StringIO()) as printed:
             reply = json.dumps(answer(list(map(os.fsdecode, fields)), body))
     except (HandBack, Exception):  # the hook meets the same fault, and knows what to do about it
