@@ -25,7 +25,7 @@ class _HeldBack:
         self._real, self.version, self.state = real, real.version, real.state
         self.labels: Mapping[str, str] = real.labels
 
-    def reread(self, *, wait: bool = False) -> "_HeldBack":
+    def reread(self, *, wait: bool = False) -> Checkout:
         self._hold(self._real.reread(wait=wait))
         if not self.state:  # a session begins in the hook, which reads its settings
             raise HandBack
@@ -35,6 +35,8 @@ class _HeldBack:
         self._records += records
         self.state, self._is_durable = state or self.state, durable or self._is_durable
         return True
+
+    commit_at_once = commit
 
     async def acommit(self, records: Sequence[Record], state: str | None, durable: bool) -> bool:
         return self.commit(records, state, durable)
