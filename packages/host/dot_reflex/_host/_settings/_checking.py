@@ -184,7 +184,7 @@ def _condition(value: Any, key: Key) -> Any:
             raise BadSetting(key, f"{'.'.join(key)} cannot be this function: {error}") from None
     try:
         from ..._policy._expressions import fault_in
-    except ImportError as error:  # it has no build for musl, and may have been left out there
+    except ImportError as error:  # it is left out where it has no build
         raise BadSetting(key, f"{'.'.join(key)} needs cel-expr-python, which cannot be loaded: {error}") from None
     if fault := fault_in(_text(value, key)):
         raise BadSetting(key, f"{'.'.join(key)} is not a valid condition: {fault}", value)
