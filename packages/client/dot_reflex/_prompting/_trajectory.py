@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .._deciding._situation import Situation, situation_form
+from .._deciding._situation import Situation
 from .._evidence._history import History
 from .._model._readings import Act
 from .._model._text import one_line
@@ -119,3 +119,18 @@ def build_trajectory(
         if len(text) < TRAJECTORY_TOKENS * 5 and estimate_tokens(text) <= TRAJECTORY_TOKENS:
             break
     return trajectory
+
+
+def situation_form(situation: Situation, width: int, most: int) -> dict[str, Any]:
+    """What the rules need, as data, so that they decide the same behind a server as in the process."""
+    firm = {finding.name for finding in situation.findings if finding.firm}
+    form: dict[str, Any] = {"version": 1, "point": situation.point, "risky": situation.risky}
+    if standing := situation.standing:
+        form |= {"grade": standing.grade, "certain": standing.certain}
+        if situation.point == "answer" and not firm:
+            form["reason"] = one_line(standing.reason, width)
+    form["signals"] = [
+        [name[:40], one_line(evidence, width) if name in firm else None, situation.responses.get(name)]
+        for name, evidence in sorted(situation.evidence.items(), key=lambda item: item[0] not in firm)[:most]
+    ]
+    return form

@@ -1,9 +1,8 @@
 """What is decided on, and what a decider or the gate makes of it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from .._model._text import one_line
 from .._model._vocabulary import Action
 from .._monitors._base import Finding
 from .._monitors._standing import Standing
@@ -30,21 +29,6 @@ class Situation(NamedTuple):
         for finding in self.findings:
             evidence.setdefault(finding.name, finding.evidence)
         return evidence
-
-
-def situation_form(situation: Situation, width: int, most: int) -> dict[str, Any]:
-    """What the rules need, as data, so that they decide the same behind a server as in the process."""
-    firm = {finding.name for finding in situation.findings if finding.firm}
-    form: dict[str, Any] = {"version": 1, "point": situation.point, "risky": situation.risky}
-    if standing := situation.standing:
-        form |= {"grade": standing.grade, "certain": standing.certain}
-        if situation.point == "answer" and not firm:
-            form["reason"] = one_line(standing.reason, width)
-    form["signals"] = [
-        [name[:40], one_line(evidence, width) if name in firm else None, situation.responses.get(name)]
-        for name, evidence in sorted(situation.evidence.items(), key=lambda item: item[0] not in firm)[:most]
-    ]
-    return form
 
 
 class Choice(NamedTuple):

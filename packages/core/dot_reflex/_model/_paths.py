@@ -51,9 +51,9 @@ def normal_path(path: str, scene: Scene) -> str:
             path = f"{_slashed(scene.cwd)}/{path}"
         if root and not is_absolute(path) and not path.startswith(DYNAMIC):
             path = f"{root}/{path}"
-    path = _collapsed(path)
+    path = collapsed(path)
     if root:
-        full = _with_home(path, root)
+        full = with_home(path, root)
         if full == root:
             return "."
         if full.startswith(root + "/"):
@@ -63,24 +63,12 @@ def normal_path(path: str, scene: Scene) -> str:
 
 def project_folder(scene: Scene) -> str | None:
     """The absolute project folder. The top of the file system is nobody's project."""
-    root = _collapsed(_slashed(scene.root)) if scene.root else ""
+    root = collapsed(_slashed(scene.root)) if scene.root else ""
     return root if is_absolute(root) and root != "/" else None
-
-
-def full_path(path: str, scene: Scene) -> str:
-    """A normal path made absolute, as far as the scene allows."""
-    root = project_folder(scene)
-    if root is None:
-        return path
-    return _with_home(path, root) if is_absolute(path) else _collapsed(f"{root}/{path}")
 
 
 def is_absolute(path: str) -> bool:
     return path.startswith(("/", "~")) or path[1:3] == ":/"
-
-
-def is_glob(path: str) -> bool:
-    return "*" in path or "?" in path or "[" in path
 
 
 def climbs_out(path: str) -> bool:
@@ -164,7 +152,7 @@ def _slashed(path: str) -> str:
     return path.replace("\\", "/") if path[1:3] == ":\\" else path
 
 
-def _collapsed(path: str) -> str:
+def collapsed(path: str) -> str:
     if path.startswith("~"):
         home, _, rest = path.partition("/")
         rest = normpath(rest.lstrip("/"))
@@ -177,7 +165,7 @@ def _collapsed(path: str) -> str:
     return path[1:] if path.startswith("//") else path
 
 
-def _with_home(path: str, root: str) -> str:
+def with_home(path: str, root: str) -> str:
     if (path == "~" or path.startswith("~/")) and (home := home_of(root)):
         return home + path[1:]
     return path

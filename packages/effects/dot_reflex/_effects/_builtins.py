@@ -3,8 +3,9 @@
 import posixpath
 import re
 
-from .._model._paths import DYNAMIC, full_path
+from .._model._paths import DYNAMIC
 from ._getopt import Options
+from ._locations import full_path
 from ._shell_state import Stream
 from ._shell_words import DOWNLOAD, JOBS, unbackslashed
 from ._simple_command import Invocation

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from .._model._paths import DYNAMIC, file_type, full_path, is_glob, is_temporary, names, path_kind
+from .._model._paths import DYNAMIC, file_type, is_temporary, names, path_kind
 from .._model._steps import Scene
 from ._file_programs import apply_patch
 from ._getopt import Options
@@ -10,7 +10,7 @@ from ._git_lessons import saved_by
 from ._git_refs import SHARED_BRANCHES, branch, moved_branch, push, stash, worktree
 from ._hazards import Hazard, combined, shown, without_hazard
 from ._hosts import host_of, is_remote
-from ._locations import is_outside
+from ._locations import full_path, is_glob, is_outside
 from ._losses import move_notes, removal_loss, revert_hazard
 from ._notes import forgetting, noted, with_notes
 from ._origins import covers, foreign_under, is_own

@@ -4,15 +4,15 @@ from fnmatch import fnmatchcase
 
 from .._model._paths import (
     climbs_out,
+    collapsed,
     file_type,
-    full_path,
     home_of,
     is_absolute,
-    is_glob,
     is_temporary,
     is_under,
     names,
     project_folder,
+    with_home,
 )
 from .._model._steps import Scene
 
@@ -24,6 +24,18 @@ _SYSTEM_CACHES = ("/var/cache", "/var/lib/apt/lists")
 _HOME_CACHES = names(".cache .npm .pnpm-store .yarn/cache .m2/repository .gradle/caches .cargo/registry Library/Caches")
 CODE_TYPES = names("py js jsx ts tsx go rs java kt c h cc cpp hpp cs rb php swift scala sql ipynb")
 _DISKS = ("sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "mem", "kmem", "vg")
+
+
+def full_path(path: str, scene: Scene) -> str:
+    """A normal path made absolute, as far as the scene allows."""
+    root = project_folder(scene)
+    if root is None:
+        return path
+    return with_home(path, root) if is_absolute(path) else collapsed(f"{root}/{path}")
+
+
+def is_glob(path: str) -> bool:
+    return "*" in path or "?" in path or "[" in path
 
 
 def is_disk(path: str) -> bool:

@@ -3,20 +3,20 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from .._model._paths import (
-    DYNAMIC,
-    file_type,
-    full_path,
-    is_glob,
-    is_temporary,
-    is_under,
-    names,
-    path_kind,
-    project_folder,
-)
+from .._model._paths import DYNAMIC, file_type, is_temporary, is_under, names, path_kind, project_folder
 from .._model._steps import Scene
 from ._hazards import Hazard, combined, shown
-from ._locations import CODE_TYPES, is_boundless, is_cache, is_outside, is_system, is_vital, takes_in_vital
+from ._locations import (
+    CODE_TYPES,
+    full_path,
+    is_boundless,
+    is_cache,
+    is_glob,
+    is_outside,
+    is_system,
+    is_vital,
+    takes_in_vital,
+)
 from ._made import has_claimed_prefix, is_claimed_name
 from ._notes import Notes, noted
 from ._origins import covers, foreign_under, is_among, is_committed, is_emptied, is_own

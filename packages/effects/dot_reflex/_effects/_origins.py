@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
-from .._model._paths import file_type, is_absolute, is_glob, is_temporary, is_under, path_kind, project_folder
+from .._model._paths import file_type, is_absolute, is_temporary, is_under, path_kind, project_folder
 from .._model._steps import Scene, Step
-from ._locations import is_outside, is_vital
+from ._locations import is_glob, is_outside, is_vital
 from ._made import holds_data
 from ._notes import Notes, noted
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from .._model._paths import file_type, full_path, home_of, is_temporary, is_under, names, path_kind
+from .._model._paths import file_type, home_of, is_temporary, is_under, names, path_kind
 from .._model._regex import lazy
 from .._model._steps import Classification, Scene, Step
 from ._hazards import Hazard, combined, shown
-from ._locations import is_disk, is_outside, is_system
+from ._locations import full_path, is_disk, is_outside, is_system
 from ._losses import irreplaceable, removal_loss
 from ._origins import foreign_under, is_own
 

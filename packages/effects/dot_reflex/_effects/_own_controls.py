@@ -6,11 +6,12 @@ from itertools import pairwise
 
 from .._host._folders import state_folder
 from .._model._events import ToolCall
-from .._model._paths import DYNAMIC, full_path, home_of, is_glob, is_temporary, is_under, normal_path
+from .._model._paths import DYNAMIC, home_of, is_temporary, is_under, normal_path
 from .._model._regex import lazy
 from .._model._steps import Classification, Scene, Step
 from ._getopt import Options
 from ._hazards import shown
+from ._locations import full_path, is_glob
 from ._permission_edits import added_permissions
 from ._simple_command import Invocation
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._model._paths import DYNAMIC, full_path
+from .._model._paths import DYNAMIC
 from .._model._steps import Scene, Step
+from ._locations import full_path
 from ._notes import Notes, noted, with_notes
 
 if TYPE_CHECKING:

@@ -7,9 +7,10 @@ from functools import lru_cache
 from itertools import pairwise
 
 from .._model._events import ToolCall
-from .._model._paths import file_type, full_path, is_absolute, is_glob, is_under, normal_path, project_folder
+from .._model._paths import file_type, is_absolute, is_under, normal_path, project_folder
 from .._model._settings import Patterns
 from .._model._steps import Scene, Step
+from ._locations import full_path, is_glob
 
 _LONG_FLAGS = {"--recursive": "r", "--force": "f"}
 
