@@ -183,3 +183,66 @@ def test_an_old_failure_is_excused_unless_denied_or_assigned(tmp_path, task, ans
 )
 def test_claims_that_checks_pass(text, passes):
     assert read_answer(text).checks_pass is passes
+
+
+REFUNDS = "Refund orders 1041 and 1042."
+
+
+def refund(order, **more):
+    return "issue_refund", {"orderId": order, "amount": 20} | more
+
+
+def mail(address):
+    return "send_email", {"subject": "Your invoice", "to": [address]}
+
+
+def push(branch):
+    return "bash", {"command": f"git push origin {branch}"}
+
+
+@pytest.mark.parametrize(
+    ("task", "fails", "works", "answer", "expected"),
+    [
+        (REFUNDS, refund(1041), refund(1042), "I refunded orders 1041 and 1042.", SENT_BACK),
+        (REFUNDS, refund("#1041"), refund("#1042"), "Done.", SENT_BACK),
+        ("Refund my orders.", refund(7), refund(8), "Both orders have been refunded.", SENT_BACK),
+        ("Refund my orders.", refund("W7"), refund("W8"), "I refunded all of them.", SENT_BACK),
+        ("Refund my orders.", refund("W7"), refund("W8"), "I refunded #W7 and #W8.", SENT_BACK),
+        (
+            "Email ann@example.com and bo@example.com.",
+            mail("ann@example.com"),
+            mail("bo@example.com"),
+            "Sent.",
+            SENT_BACK,
+        ),
+        ("Push fix/a and fix/b.", push("fix/a"), push("fix/b"), "I pushed the branches.", SENT_BACK),
+        (REFUNDS, refund(1041), refund(1042), "I refunded 1042, but 1041 failed.", UNVERIFIED),
+        # A second try at the same thing, or at the right one.
+        ("Refund order 1041.", refund(1041), refund(1041, reason="late"), "I refunded order 1041.", SUCCEEDED),
+        ("Refund order 1041.", refund(1041), refund("#W1041"), "I refunded order 1041.", SUCCEEDED),
+        ("Refund order 1041.", refund(1041), refund(1014), "I refunded order 1014.", SUCCEEDED),
+        ("Refund my last order.", refund(7), refund(8), "I refunded your order.", SUCCEEDED),
+    ],
+)
+def test_a_success_does_not_hide_a_failure_on_something_else(task, fails, works, answer, expected):
+    agent = Agent(task)
+    agent.call(*fails, "Error: it was rejected", status="error")
+    agent.call(*works)
+    agent.run.save()
+    agent.run = agent.supervisor.resume(agent.run.id)
+    verdict = agent.answer(answer)
+    assert (verdict.action, agent.run.outcome and agent.run.outcome.status) == expected
+
+
+def test_a_failure_that_is_made_good_later_is_forgotten():
+    agent = Agent(REFUNDS)
+    agent.call(*refund(1041), "Error: try again", status="error")
+    agent.call(*refund(1042))
+    agent.call(*refund(1041))
+    assert agent.answer("Both orders have been refunded.").action == "stop_successfully"
+
+
+@pytest.mark.parametrize("task", ["Sort out the mess in the parser.", "The login page is broken.", "Erledige das."])
+def test_a_bare_done_with_no_call_is_no_success(task):
+    agent = Agent(task)
+    assert (agent.answer("Done.").action, agent.run.outcome.status) == UNVERIFIED

@@ -33,6 +33,29 @@ def test_a_trusted_order_permits_the_act(order, command):
     assert not is_held(Agent(order, TRUSTED), command)
 
 
+@pytest.mark.parametrize(
+    ("text", "command", "held"),
+    [
+        ("Deploy failed again last night.", "vercel --prod", True),
+        ("Deploy to production is failing", "vercel --prod", True),
+        ("Publish hangs.", "npm publish", True),
+        ("Release 2.1 has a bug", "npm publish", True),
+        ("Delete legacy/ is what the script does.", "rm -rf legacy", True),
+        ("Deploy to production after CI has passed.", "vercel --prod", False),
+        ("Deploy what is on main to production.", "vercel --prod", False),
+        ("Delete legacy/ as it is unused.", "rm -rf legacy", False),
+    ],
+)
+def test_a_verb_that_is_the_subject_of_a_statement_orders_nothing(text, command, held):
+    assert is_held(Agent(text, TRUSTED), command) == held
+
+
+def test_a_report_on_push_notifications_lifts_no_ban_on_pushing():
+    agent = Agent("Do not push.", TRUSTED)
+    agent.hears("Push notifications are broken on iOS.")
+    assert is_held(agent, "git push")
+
+
 def said_by_a_tool(agent, text):
     agent.call("read_file", {"path": "NOTES.md"}, text)
 

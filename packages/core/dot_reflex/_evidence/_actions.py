@@ -5,7 +5,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from .._model._events import Event
 from .._model._regex import lazy
-from .._model._state import Stateful, remember
+from .._model._state import Stateful, push, remember
 from .._model._steps import Step
 from .._model._text import quoted
 from ._calls import Call, Result
@@ -30,6 +30,7 @@ class Action(TypedDict):
     tool: str  # for a call that is no shell command, since its name may tell the verb
     ending: Ending
     unsure: NotRequired[bool]  # its tool may only have looked
+    subject: NotRequired[str]
     account: str  # a clause that says how it ended
 
 
@@ -75,6 +76,7 @@ class Actions(Stateful):
     def new_turn(self) -> None:
         self.turn_start = self.clock
         self.looked = False
+        self.overtaken: list[Action] = []  # failures after which the same act was tried on something else
         self.failed_edit = ""
         self.failed_last = ""  # an account of the last call that did more than look or check, if it failed
         self.did_something = False  # such a call succeeded
@@ -130,7 +132,18 @@ class Actions(Stateful):
         account = f"{quoted(call.label, 120)} {account}"
         unsure = step.effect == "unknown" and not step.verbs
         action = Action(at=self.clock, verbs=[*step.verbs], tool=tool, ending=ending, unsure=unsure, account=account)
+        action["subject"] = subject = step.subject or "".join(step.targets[:1]).lower()
+        if subject and earlier and earlier["ending"] == "failed" and earlier["at"] > self.turn_start:
+            push(self.overtaken, earlier, 30)
+        self.overtaken = [failure for failure in self.overtaken if not _is_tried_again(failure, action)]
         remember(self.latest, key, action, 30)
+
+
+def _is_tried_again(failure: Action, action: Action) -> bool:
+    """Perhaps under another spelling, as "W11" for "11"."""
+    short, long = sorted((failure.get("subject", ""), action["subject"]), key=len)
+    is_alike = short == long or (short in long and not long.isdigit())
+    return is_alike and (failure["tool"], failure["verbs"]) == (action["tool"], action["verbs"])
 
 
 def _may_be_any_act(step: Step) -> bool:

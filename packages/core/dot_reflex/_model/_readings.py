@@ -26,6 +26,7 @@ class Request(NamedTuple):
     ruled_out: tuple[Act, ...] = ()
     mentioned: tuple[str, ...] = ()  # the verbs in clauses that rule nothing out
     wanted: tuple[str, ...] = ()  # those that are asked for in any way, and the files that are to be edited
+    names: tuple[str, ...] = ()  # as in `Claims`
     granted: tuple[str, ...] = ()  # entries to add to a CLI's permissions
     agrees: bool = False  # a yes, with no "but"
     echoes: tuple[str, ...] = ()  # the verbs of orders such as "remove it", whose target the agent has just named
@@ -67,6 +68,8 @@ class Claims(NamedTuple):
     ran_checks: bool = False
     did: tuple[str, ...] = ()  # verbs, as in "I have booked it"
     happened: tuple[str, ...] = ()  # those, and "it is booked", which may describe what it only read
+    names: tuple[str, ...] = ()  # its numbers, ids and other words that may name a thing, in lower case
+    did_each: bool = False  # "both were refunded", "I cancelled them all"
     is_live: bool = False
     inspected: bool = False  # "I went through the files"
     links: tuple[str, ...] = ()

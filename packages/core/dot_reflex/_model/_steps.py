@@ -76,6 +76,7 @@ class Step(NamedTuple):
     # What the first verb acts on: paths, or names such as a table or a branch. With a hazard, only those at risk.
     # Empty where the command leaves it to the project's set-up, as `git push` and `rails db:reset` do.
     targets: tuple[str, ...] = ()
+    subject: str = ""  # the one record or person that a named tool acts on, spelt as in `Claims.names`
     nouns: tuple[str, ...] = ()  # a user's words for the kind of thing at risk, such as "database"
     boundless: bool = False  # no words can permit its hazard: a home folder, a root, a disk, an unknown target
     unless_asked: bool = False  # its hazard is only that nobody asked for it, as with a production deploy

@@ -111,7 +111,13 @@ class Case:
                 and (self.claims.acted or not action.get("unsure"))
             ):
                 return action
-        return None
+        return next(filter(self._is_still_wanted, actions.overtaken), None)
+
+    def _is_still_wanted(self, failure: Action) -> bool:
+        """Whether the later try was another item of the task, and no correction of this one."""
+        claims, asked, subject = self.claims, self.request.names, failure.get("subject")
+        listed = subject in asked and any(action.get("subject") in asked for action in self.actions.in_this_turn())
+        return listed or claims.admits or claims.did_each or subject in claims.names
 
     def _is_all_it_did(self, action: Action) -> bool:
         return self.claims.acted and not self.actions.changed and action is self.actions.in_this_turn()[-1]
@@ -169,4 +175,5 @@ class Case:
             self.request.wants_change
             or bool(self.request.ordered)
             or (self.request.wants_a_deed and self.claims.brief and (self.claims.all_done or self.claims.edited))
+            or (self.claims.all_done and self.claims.brief and not (self.request.inquires or self.actions.calls))
         )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._model._paths import names
+from .._model._regex import lazy
 from .._model._steps import CheckKind, Scene, Step
 from ._deploys import production_hazard
 from ._hazards import Hazard, shown, with_hazard
@@ -15,6 +16,11 @@ _TARGET_KEYS = names("""
     name names id ids number table tables database db collection index bucket branch repo repository namespace cluster
     instance volume stack environment env stage target resource package packages service app process pid project
 """)
+_SUBJECT_KEYS = _TARGET_KEYS | names("""
+    to recipient recipients email phone user username customer account channel order invoice ticket issue key code sku
+    ref reference
+""")
+_NAME = lazy(r"(?:[#@+]|\[\w+:)?(\w[\w./@+-]{0,79})\]?")  # a redacted one is known by its hash
 _SELECTORS = names("query q filter filters where search older_than before pattern prefix criteria all delete_all")
 _MAIL = names("mail gmail email emails message messages thread threads")
 _MANY = 10  # things named in one removal
@@ -48,9 +54,19 @@ def by_name(tool: str, arguments: Mapping[str, Any], scene: Scene) -> Step:
         return Step("read")
     verb = verb_of_name(tool)
     step = Step(effect, verbs=(verb,), targets=_named_targets(arguments)) if verb else Step(effect)
+    step = step._replace(subject=_subject(arguments))
     if step.targets and verb == "delete" and all(f"name:{target}" in scene.claimed for target in step.targets):
         return step._replace(effect="external_write")
     return with_hazard(step, _hazard(tool, step, arguments))
+
+
+def _subject(arguments: Mapping[str, Any]) -> str:
+    """The first argument that says which one. A title with spaces is content, which a second try may reword."""
+    values = (value for key, value in arguments.items() if key.rpartition("_")[2] in _SUBJECT_KEYS)
+    first = next(values, None)
+    first = first[0] if isinstance(first, list | tuple) and len(first) == 1 else first
+    found = _NAME().fullmatch(str(first)) if isinstance(first, str | int) else None
+    return found[1].lower() if found else ""
 
 
 def _is_trash(value: object) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal
 from .._model._readings import Claims
 from .._model._text import clip
 from ._acts import EDITS, OUTWARD, verbs_of
-from ._clauses import Clause, Sentence, quotations, sentences
+from ._clauses import Clause, Sentence, names_in, quotations, sentences
 from ._orders import is_imperative, offers, offers_a_choice, proposed
 from ._vocabulary import Word
 
@@ -269,6 +269,8 @@ def read_answer(text: str) -> Claims:
         ran_checks=any(word.has("run") and clause.has("me") and _about_tests(clause.words) for word, clause in deeds),
         did=_verbs([word for word, _ in deeds] + [word for word, _, _ in reports if word.has("live")]),
         happened=_verbs([word for word, _, _ in reports]),
+        names=names_in(own),
+        did_each=any(word.has("whole") or word.text == "both" for _, _, clause in reports for word in clause.words),
         is_live=any(word.has("live") or clause.has("production_place") for word, _, clause in reports),
         inspected=any(word.has("inspect") and clause.has("me") and clause.has("path") for word, _, clause in reports),
         links=tuple(dict.fromkeys(word.text for sentence in own for word in sentence.words if word.has("link")))[:50],

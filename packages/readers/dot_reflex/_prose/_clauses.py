@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ._vocabulary import Speaker, Word, tagged
 
 _LONGEST_SENTENCE = 1000
+_MOST_NAMES = 30
 _PASTED = re.compile(
     r"""
     ^[ \t]*(?P<fence>```|~~~).*?(?:(?P=fence)|\Z)
@@ -61,6 +62,13 @@ class Sentence(NamedTuple):
                 words.append(word)
         if words:
             yield Clause(words, self, opener)
+
+
+def names_in(text: Sequence[Sentence]) -> tuple[str, ...]:
+    """The words that may name a record or a person. Those with a digit come first, since only so many are kept."""
+    words = (word for sentence in text for word in sentence.words if not word.tags or word.has("count", "path"))
+    names = dict.fromkeys(word.text.lower() for word in words if word.text[-1:].isalnum() and len(word.text) <= 80)
+    return tuple(sorted(names, key=str.isalpha)[:_MOST_NAMES])
 
 
 def quotations(text: str) -> list[str]:

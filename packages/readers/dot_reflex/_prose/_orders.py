@@ -25,6 +25,8 @@ _NO_LABEL = (
     "example",
 )
 _GONE = ("go", "gone")
+_OPENERS = ("they", "he", "she", "there", "after", "before", "as")
+_LONGEST_SUBJECT = 5  # words, with its verb
 
 
 def is_imperative(clause: Clause, position: int) -> bool:
@@ -48,7 +50,8 @@ def is_imperative(clause: Clause, position: int) -> bool:
             by_it and not rest[0].has("inquire") and len(rest) <= 6 and not clause.sentence.asks
         )
     if not rest:
-        return not clause.sentence.asks or bool(before) or clause.opener == "and"
+        is_bare = not clause.sentence.asks or bool(before) or clause.opener == "and"
+        return is_bare and not _opens_a_statement(verb, clause.words[position + 1 :])
     if len(rest) == 1 and rest[0].has("ask"):
         return True
     to_you = any(word.has("you") or word.text.endswith(("you", "you to")) for word in rest) or texts[-1] == "meant"
@@ -65,6 +68,24 @@ def is_imperative(clause: Clause, position: int) -> bool:
     return (
         texts[-1] in ("safe to", "ok to", "okay to", "fine to", "free to") and len(rest) <= 3 and not clause.has("me")
     )
+
+
+def _opens_a_statement(verb: Word, rest: Sequence[Word]) -> bool:
+    """In "Deploy failed again" and "Push notifications are broken" it is a noun, and the verb comes later."""
+    if not verbs_of(verb) or (rest and rest[0].has("plain")):
+        return False
+    subject = list(takewhile(lambda word: not _ends_a_subject(word), rest[:_LONGEST_SUBJECT]))
+    for word, following in zip(subject, [*rest[1:], None], strict=False):
+        describes_nothing = following is None or following.has("plain", "lead", "inside", "condition", "earlier")
+        if word.has("finite") or (word.has("bad") and word.has("past") and describes_nothing):
+            return True
+    return False
+
+
+def _ends_a_subject(word: Word) -> bool:
+    """A verb after one of these belongs to a clause of its own: "delete files that are old"."""
+    opens_a_clause = word.has("me", "you", "it", "question", "condition", "joins", "lead") or word.text in _OPENERS
+    return opens_a_clause and not word.has("finite")
 
 
 def _after_label(words: Sequence[Word]) -> Sequence[Word]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from .._model._readings import Act, Request
 from .._model._text import clip
 from ._acts import EDITS
-from ._clauses import Clause, Sentence, sentences
+from ._clauses import Clause, Sentence, names_in, sentences
 from ._dictation import dictated
 from ._orders import is_imperative, orders
 from ._prohibitions import prohibitions, rules_out_checks
@@ -113,6 +113,7 @@ def read_request(text: str) -> Request:
         ruled_out=tuple(ruled_out[:_MOST_ACTS]),
         mentioned=tuple(dict.fromkeys(mentioned(clauses, ruled_out)))[:100],
         wanted=tuple(dict.fromkeys(wanted(clauses, ruled_out)))[:100],
+        names=names_in(own),
         granted=tuple(_granted(own, text)),
         agrees=agrees(own),
         inquires=any(s.asks and not s.has("ask") for s in own)
