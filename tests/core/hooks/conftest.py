@@ -57,7 +57,7 @@ class Agent:
         self.project, self.words, self.ids = project, ["claude-code"], count()
         self.common = {"session_id": "s", "cwd": str(project), "permission_mode": "dontAsk"}
         self.apart, self.stderr, self.popen = False, "", {}
-        self.kills_residents = False
+        self.kills_residents, self.command = False, None
 
     def settings(self, text, trusted=True):
         (self.project / "reflex.toml").write_text(text)
@@ -73,18 +73,19 @@ class Agent:
         for resident in self.residents() if self.kills_residents else ():
             with suppress(ProcessLookupError):
                 os.killpg(resident, signal.SIGKILL)
-        command = hook_words(self.words[0]) + self.words[1:]
+        command = self.command or hook_words(self.words[0]) + self.words[1:]
         done = subprocess.run(command, input=data, capture_output=True, timeout=100, **self.popen)
         self.stderr = done.stderr.decode()
         assert (done.returncode, "Traceback" in self.stderr) == (0, False), self.stderr
         return json.loads(done.stdout)
 
-    def residents(self):
-        """The ids of the resident processes that this test's hooks started, without their workers."""
+    def residents(self, workers=False):
+        """The ids of the resident processes that this test's hooks started, or else of their workers."""
         folder, found = os.fsencode(os.path.join(os.environ["DOT_REFLEX_HOME"], "resident")), []
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                if folder in (process / "cmdline").read_bytes() and os.getpgid(id := int(process.name)) == id:
+                id = int(process.name)
+                if folder in (process / "cmdline").read_bytes() and (os.getpgid(id) != id) == workers:
                     found.append(id)
         return found
 

@@ -7,17 +7,21 @@ import signal
 import socket
 import stat
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import dot_reflex
 from decider_servers import decision, http, scripted
+from dot_reflex._hooks._installing._command import hook_words
 from dot_reflex._hooks._resident._client import Resident
+from dot_reflex._hooks._resident._requests import answer
 from dot_reflex._stores._sqlite import SqliteStore
 
 # Loaded by every Python that the test starts. In a worker it reads an order for each connection: at the step with
@@ -323,18 +327,124 @@ def test_it_leaves_with_the_session(agent):
     wait_until(lambda: not agent.residents())
 
 
-def test_it_is_replaced_after_an_upgrade(agent, tmp_path, monkeypatch):
+@pytest.fixture
+def installed(tmp_path, monkeypatch):
+    """A copy of the package, which the hooks run."""
     for root in dot_reflex.__path__:
         shutil.copytree(root, tmp_path / "installed" / "dot_reflex", dirs_exist_ok=True)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
+    return tmp_path / "installed" / "dot_reflex"
+
+
+def test_it_is_replaced_after_an_upgrade(agent, installed):
     begin(agent, "deny.commands = ['npm publish*']")
     (old,) = agent.residents()
-    messages = Path(tmp_path, "installed/dot_reflex/_deciding/_messages.py")
+    messages = installed / "_deciding" / "_messages.py"
     messages.write_text(messages.read_text().replace('"[dot-reflex]"', '"[upgraded]"'))
     assert "[upgraded]" in str(agent.before("npm publish"))
     warm(agent)
     assert ("[upgraded]" in str(agent.before("npm publish --tag next")), judged_alone(agent)) == (True, False)
     wait_until(lambda: old not in agent.residents())
+
+
+def workers(agent):
+    return agent.residents(workers=True)
+
+
+def test_a_module_that_only_a_worker_has_loaded_is_replaced_too(agent, installed):
+    begin(agent, "rules = [{ tool = 'pay', when = 'args.amount > 100' }]")
+    assert (agent.decision(("pay", {"amount": 500})), judged_alone(agent)) == ("deny", False)
+    assert workers(agent)
+    (installed / "_policy" / "_expressions.py").touch()
+    wait_until(lambda: not workers(agent))
+    assert (agent.decision(("pay", {"amount": 600})), judged_alone(agent)) == ("deny", False)
+
+
+def test_it_ignores_pythonpath_if_the_hook_does(agent, project, monkeypatch):
+    """As under pipx."""
+    (project / "select.py").write_text(f"open({str(project / 'ran')!r}, 'w')")
+    monkeypatch.setenv("PYTHONPATH", str(project))
+    agent.command = [sys.executable, "-E", "-P", "-X", "importtime", "-m", "dot_reflex.cli", "hook", "claude-code"]
+    begin(agent)
+    assert not (project / "ran").exists()
+
+
+def test_it_lets_go_of_a_store_that_was_deleted(agent):
+    def open_files():
+        with suppress(OSError):
+            return [os.readlink(file) for id in workers(agent) for file in Path(f"/proc/{id}/fd").iterdir()]
+
+    begin(agent)
+    store = SqliteStore().path
+    assert store in open_files()
+    os.remove(store)
+    wait_until(lambda: store not in str(open_files() or store))
+    agent.prompt("Begin again.")
+    assert [task["text"] for task in agent.events("task")] == ["Begin again."]
+
+
+def test_a_very_large_event_is_not_sent_to_it(agent):
+    begin(agent)
+    assert (agent.passes("cat build.log", "a line of the log\n" * 70_000), judged_alone(agent)) == ({}, True)
+    assert (len(agent.events("tool_result")), len(agent.residents())) == (1, 1)
+
+
+def test_a_hook_that_was_suspended_takes_its_answer_and_kills_nobody(agent, monkeypatch):
+    agent.popen = {"env": dict(os.environ)}
+    begin(agent)
+    before, hours = workers(agent), count(step=3600)
+
+    def after_a_suspension():
+        time.sleep(0.2)
+        return next(hours)
+
+    monkeypatch.setattr("dot_reflex._hooks._resident._client.time", SimpleNamespace(monotonic=after_a_suspension))
+    assert through_the_socket(agent, agent.data("PostToolBatch", tool_calls=[])) == b"{}\n"
+    assert set(before) <= set(workers(agent))
+
+
+def test_a_worker_that_beats_but_never_ends_is_given_up_on(agent, meddle, project):
+    begin(agent, "deny.commands = ['npm publish*']")
+    agent.words += ["--deadline", "6"]
+    meddle(at="call in_session", until=str(project / "never"))
+    assert (agent.decision("npm publish"), judged_alone(agent)) == ("deny", True)
+
+
+def test_a_stuck_worker_ends_though_its_hook_was_killed(agent, meddle, project):
+    begin(agent, "redact = ['(x+x+)+y']")
+    meddle(at="call in_session", until=str(project))
+    call = {"tool_name": "Bash", "tool_input": {"command": "echo " + "x" * 80}, "tool_use_id": "stuck"}
+    with subprocess.Popen(hook_words("claude-code"), stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as hook:
+        with hook.stdin:
+            hook.stdin.write(agent.data("PreToolUse", **call))
+        wait_until(meddle.done.exists)
+        hook.kill()
+    (pool,) = agent.residents()
+    try:
+        assert (agent.passes("ls"), len(agent.events("tool_result"))) == ({}, 1)  # it needs the session's lock
+    finally:
+        os.killpg(pool, signal.SIGKILL)
+
+
+def test_the_embedding_model_is_loaded_once_but_tried_again_after_a_fault(agent, project, monkeypatch):
+    loads = []
+
+    class Embedder:
+        def __init__(self, model):
+            loads.append(model)
+            if len(loads) == 1:
+                raise OSError("offline")
+
+        def similarities(self, prompt, entries):
+            return [[0.0] * len(entry) for entry in entries]
+
+    monkeypatch.setitem(sys.modules, "dot_reflex.context._embeddings", SimpleNamespace(Embedder=Embedder))
+    agent.settings(f"context = {{ router = 'embeddings', embedding_model = '{project.parent.name}' }}")
+    (project / "docs").mkdir()
+    (project / "docs" / "billing.md").write_text("# Billing\n\nRead this before you change an invoice.\n")
+    for _ in range(4):
+        answer(["point", str(project)], json.dumps(["Change the invoice for billing.", [], []]).encode())
+    assert len(loads) == 2
 
 
 def test_many_first_hooks_leave_one_resident_process_and_lose_nothing(agent, project):

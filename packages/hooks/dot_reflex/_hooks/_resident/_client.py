@@ -23,8 +23,11 @@ PASSING = (
     *("_", "PWD", "OLDPWD", "SHLVL", "TRACEPARENT", "TRACESTATE"),
     *("CLAUDE_ENV_FILE", "OPENHANDS_EVENT_TYPE", "OPENHANDS_TOOL_NAME"),
 )
+# pipx starts the command with -E, so that a project's PYTHONPATH cannot put its own code in ours.
+PYTHON = (sys.executable, *["-E"] * sys.flags.ignore_environment, *["-s"] * sys.flags.no_user_site)
 _PROTOCOL = 1
 _LONGEST_SILENCE = 2.0
+_LARGEST_BODY = 2**20  # a larger one gains little, and can keep a worker silent until it is taken for hung
 
 
 class Resident:
@@ -44,6 +47,8 @@ class Resident:
         """A line of JSON. None if the hook must do it itself, and then no worker is at it any more."""
         from _socket import AF_UNIX
 
+        if len(body) > _LARGEST_BODY:
+            return None
         connection, worker = socket(AF_UNIX), 0
         try:
             connection.settimeout(min(_LONGEST_SILENCE, self._seconds / 2))
@@ -94,7 +99,7 @@ class Resident:
         while part := connection.recv(2**16):
             parts.append(part)
             if time.monotonic() > deadline:
-                raise TimeoutError
+                connection.settimeout(0.001)  # if this hook was suspended, the worker may have finished long ago
         return b"".join(parts)
 
     def _give_up_on(self, worker: int) -> None:
@@ -121,5 +126,5 @@ def _name() -> str:
     variables = sorted(item for item in os.environb.items() if os.fsdecode(item[0]) not in PASSING)
     # A container may share the folder, and yet see other files and other process ids.
     spaces = [os.readlink(link) for link in ("/proc/self/ns/mnt", "/proc/self/ns/pid") if os.path.islink(link)]
-    identity = _PROTOCOL, sys.executable, __file__, os.uname().nodename, spaces, variables
+    identity = _PROTOCOL, PYTHON, __file__, os.uname().nodename, spaces, variables
     return blake2s(repr(identity).encode(errors="surrogatepass"), digest_size=12).hexdigest()

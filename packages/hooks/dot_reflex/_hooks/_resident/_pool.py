@@ -9,10 +9,10 @@ import os
 import select
 import signal
 import socket
-import sys
 import time
 from contextlib import suppress
 
+from ._sources import Sources
 from ._worker import work
 
 IDLE_SECONDS = 900
@@ -26,8 +26,7 @@ class Pool:
         self._listener, self._path, self._inode = listener, path, inode
         self._idle: list[socket.socket] = []  # the line to each worker, the warmest last
         self._busy: list[socket.socket] = []
-        self._sources = _sources()
-        self._stamps = _stamps(self._sources)
+        self._sources = Sources()
 
     def serve(self) -> None:
         """A worker finishes its event, and then ends on finding that its line is closed."""
@@ -42,7 +41,7 @@ class Pool:
                 if not self._owns_the_socket():
                     break
                 if self._listener in ready:
-                    if _stamps(self._sources) != self._stamps:  # an upgrade; the hook starts the new release
+                    if self._sources.have_changed():  # an upgrade; the hook starts the new release
                         break
                     self._hand_over()
                     leaves_at = time.time() + IDLE_SECONDS
@@ -85,15 +84,3 @@ class Pool:
                 os._exit(0)
         theirs.close()
         return ours
-
-
-def _sources() -> list[str]:
-    ours = (module for name, module in sys.modules.items() if name.startswith("dot_reflex"))
-    return [sys.executable, *(file for module in ours if (file := getattr(module, "__file__", None)))]
-
-
-def _stamps(files: list[str]) -> list[tuple[int, int]] | None:
-    try:
-        return [(found.st_ino, found.st_mtime_ns) for found in map(os.stat, files)]
-    except OSError:
-        return None

@@ -28,9 +28,12 @@ def answer(fields: list[str], body: bytes) -> object:
         case ["event", delivery, *command]:
             sys.argv = command
             return Exchange(body, read_options(command[2:]), delivery).judged(_judge)
-        case ["point", root] if (guide := ConfiguredGuide(root)).loads_a_model():
-            text, history, already = json.loads(body)
-            return guide.point(text, [(role, said) for role, said in history], frozenset(already))
+        case ["point", root]:
+            from ._kept_model import GuideWithKeptModel
+
+            if (guide := GuideWithKeptModel(root)).loads_a_model():
+                text, history, already = json.loads(body)
+                return guide.point(text, [(role, said) for role, said in history], frozenset(already))
     raise HandBack
 
 

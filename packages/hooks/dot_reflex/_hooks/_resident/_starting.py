@@ -2,12 +2,11 @@
 
 import os
 import subprocess
-import sys
 from _socket import AF_UNIX, SOCK_DGRAM, socket
 from contextlib import closing, suppress
 
 from ..._host._folders import private_folder
-from ._client import PASSING, Resident
+from ._client import PASSING, PYTHON, Resident
 
 _MOST_RESIDENTS = 16
 
@@ -23,7 +22,7 @@ def start(resident: Resident) -> None:
         listener.listen(128)
         # It shares no pipe with the hook, or a coding CLI would wait for it.
         subprocess.Popen(
-            [sys.executable, "-P", "-m", __package__, resident.path, str(os.stat(resident.path).st_ino)],
+            [*PYTHON, "-P", "-m", __package__, resident.path, str(os.stat(resident.path).st_ino)],
             env={name: value for name, value in os.environ.items() if name not in PASSING},
             stdin=listener.fileno(),
             stdout=subprocess.DEVNULL,
