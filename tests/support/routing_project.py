@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 SAMPLES = Path(__file__).parent.parent / "core" / "context" / "samples"
-TERSE_SETS = ("data-team", "firmware", "game-studio", "cloud-ops")
+TERSE_SETS = ("data-team", "firmware", "game-studio", "cloud-ops", "ml-research", "mobile-app")
 
 
 def write(file, text):

@@ -17,7 +17,7 @@ def guide(shop):
 @pytest.mark.parametrize("name", TERSE_SETS)
 def test_most_terse_prompts_find_their_entry(tmp_path, name):
     right, silent = score(from_settings({}, str(write_sample(tmp_path, name))), name)
-    assert right >= 0.6
+    assert right >= 0.7
     assert silent >= 0.9
 
 
@@ -37,6 +37,49 @@ def test_most_terse_prompts_find_their_entry(tmp_path, name):
 )
 def test_a_few_words_that_name_one_entry(guide, prompt, wanted):
     assert picked(guide, prompt)[:1] == [wanted]
+
+
+@pytest.mark.parametrize(
+    ("about", "prompt"),
+    [
+        ("Translations", "support Finnish"),
+        ("Accessibility", "try it with a screen reader"),
+        ("Payments", "paypal is broken"),
+        ("Timeouts", "it timed out"),
+        ("Filesystems", "the file system"),
+    ],
+)
+def test_a_term_of_its_topic_or_its_word_in_two(tmp_path, about, prompt):
+    write_doc(tmp_path / "a.md", about)
+    write_doc(tmp_path / "b.md", "Kerberos")
+    assert picked(from_settings({}, str(tmp_path)), prompt) == ["a.md"]
+
+
+def test_an_entry_with_the_word_itself_beats_one_on_its_topic(tmp_path):
+    write_doc(tmp_path / "a.md", "Payments")
+    write_doc(tmp_path / "b.md", "PayPal")
+    assert picked(from_settings({}, str(tmp_path)), "paypal is broken")[0] == "b.md"
+
+
+def test_a_long_prompt_touches_topics_in_passing(tmp_path):
+    write_doc(tmp_path / "a.md", "Translations")
+    prompt = "it is for a Finnish one of ours, so do what you can with it as it is now"
+    assert picked(from_settings({}, str(tmp_path)), prompt) == []
+
+
+def test_a_word_of_everyday_editing_counts_against_an_entry_without_it(shop):
+    write_doc(shop / "a.md", "Currency conversion and rounding")
+    guide = from_settings({}, str(shop))
+    assert picked(guide, "look at the rounding") == ["a.md"]
+    assert picked(guide, "rename the rounding helper variable") == []
+    write_doc(shop / "a.md", "Renaming the rounding helpers and their variables")
+    assert picked(guide, "rename the rounding helper variable") == ["a.md"]
+
+
+@pytest.mark.parametrize(("about", "prompt"), [("Products", "production"), ("Animation", "animals")])
+def test_words_that_only_look_alike(tmp_path, about, prompt):
+    write_doc(tmp_path / "a.md", about)
+    assert picked(from_settings({}, str(tmp_path)), prompt) == []
 
 
 def test_the_same_word_is_not_enough_in_a_long_prompt_on_something_else(guide):

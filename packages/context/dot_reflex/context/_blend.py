@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 _MEANING = 4.5  # the weight of a cosine beside the lexical score
 _RUNNER_UP = 0.25  # a further pick may trail the best by this much
 _ORDINARY = 0.8  # what a doc that does not say when to read it gives up, if another kind of entry applies
-_MARGIN = 0.04  # by which an entry's cosine must beat that of the nearest routine message
-_PER_SCORE, _PER_LENGTH, _PER_CROWDING = 0.05, 0.07, 0.15  # shared words lower that margin, and the other two raise it
+_NEAREST, _OVER_ROUTINE = 3, 1.4  # an entry's cosine must be this many times that of the nearest routine messages
+_MARGIN = 0.02  # and this much more
+_PER_LENGTH, _PER_CROWDING, _PER_CHORE = 0.1, 0.15, 0.15  # these raise that margin
+_PER_SCORE, _IF_PARTICULAR = 0.08, 0.06  # and these lower it
 _MOST_PARTS, _EXAMINED = 8, 30
 
 
@@ -41,9 +43,9 @@ class Blend:
     def _load(self) -> "Embedder | None":
         if self._embedder is None and self._fault is None:  # a failed download is not tried again for every message
             try:
-                from ._embeddings import Embedder
+                from ._embeddings import loaded
 
-                self._embedder = Embedder(self._model)
+                self._embedder = loaded(self._model)
             except ImportError as error:
                 self._fault = f"embeddings need {error.name}: install dot-reflex[embeddings]"
             except Exception as error:  # the hub, the tokenizer and the runtime each have their own kinds
@@ -67,14 +69,11 @@ def _rank(embedder: "Embedder", index: Index, text: str) -> tuple[list[Hit], lis
     best = sorted(words, key=lambda hit: -fits[hit.position])[:_EXAMINED]
     best = [hit._replace(ruled_out=prompt.exclusion_met(index.wording(hit.position))) for hit in best]
 
-    length = len(text.split())
-    cosine_needed = max(routine) + _MARGIN + _PER_CROWDING * (index.crowding - 1)
-    cosine_needed += _PER_LENGTH * log(min(max(length, 4), 16) / 4)
-    words_needed = 0.8 + 0.7 / (1 + (length / 12) ** 2)  # the model reads a few words well, and a page badly
+    cosine_needed = _cosine_needed(prompt, index, routine)
     evidence = {
-        at: max(score / words_needed, 1 + _MEANING * (meanings[at] + _PER_SCORE * score - cosine_needed))
-        for score, at, _, ruled_out in best
-        if not ruled_out
+        hit.position: _evidence(prompt, hit, meanings[hit.position] - cosine_needed)
+        for hit in best
+        if not hit.ruled_out
     }
     evident = [at for at, found in evidence.items() if found >= THRESHOLD]
     if not all(entries[at].ordinary for at in evident):
@@ -89,6 +88,24 @@ def _rank(embedder: "Embedder", index: Index, text: str) -> tuple[list[Hit], lis
         leader,
         *(hit for hit in others if hit.position in evident and hit.score >= leader.score - _RUNNER_UP),
     ]
+
+
+def _cosine_needed(prompt: Prompt, index: Index, routine: list[float]) -> float:
+    """More, the nearer a prompt is to routine talk, and the more words and entries there are to meet by chance."""
+    return (
+        _OVER_ROUTINE * sum(sorted(routine)[-_NEAREST:]) / _NEAREST
+        + _MARGIN
+        + _PER_LENGTH * log(min(max(prompt.length, 4), 16) / 4)
+        + _PER_CROWDING * (index.crowding - 1)
+        - _IF_PARTICULAR * prompt.is_particular
+    )
+
+
+def _evidence(prompt: Prompt, hit: Hit, spare_cosine: float) -> float:
+    """By words or by meaning, whichever is the stronger."""
+    words_needed = 0.8 + 0.7 / (1 + (prompt.length / 12) ** 2)  # the model reads a few words well, and a page badly
+    spare_cosine += _PER_SCORE * hit.score - _PER_CHORE * prompt.chores_beside(hit.words)
+    return max(hit.score / words_needed, THRESHOLD + _MEANING * spare_cosine)
 
 
 def _prompt_wordings(text: str) -> list[str]:

@@ -54,6 +54,19 @@ team temporary test text throw title track true tuple typo undo unit upper usage
 warning web workflow wrap
 """
 
+# What everyday editing speaks of. Such a word, if an entry has no use for it, shows that a prompt needs no doc.
+CHORES = """
+argument boolean bracket branch comma comment const constant diff docstring enum function grep helper indent inline
+loop lowercase method paren parentheses rebase refactor regex rename repo script semicolon snippet squash stash struct
+syntax todo tuple typo uppercase variable whitespace
+"""
+
+# The openings of words that the stemmer would take for others: "production" is no product, nor "settings" a set.
+KEPT_APART = """
+accessib animal authoriz availabilit container customer experiment internationaliz integrity localiz observabilit
+organiz performance production responsive settings
+"""
+
 # The trade's usual short forms and file endings.
 SHORT_FORMS = {
     "a11y": "accessibility",

@@ -7,6 +7,7 @@ import json
 import marshal
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -94,3 +95,9 @@ class Embedder:
             self._known = known
         packed = np.frombuffer(b"".join(known[digest] for digest in digests), dtype="<f2")
         return packed.reshape(len(texts), -1).astype(np.float32)
+
+
+@lru_cache(maxsize=2)
+def loaded(model: str) -> Embedder:
+    """One for the whole process, since the resident process builds a guide for each prompt."""
+    return Embedder(model)

@@ -1,7 +1,7 @@
 """The default router: weighted word overlap, with one threshold for three words or a page, and few docs or many."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from math import log
@@ -10,7 +10,7 @@ from ._conversation import prose_sentences, subjects
 from ._entries import Choice, Hit, Request
 from ._index import Index, Wording
 from ._near_words import near_terms
-from ._words import EVERYDAY_WEIGHT, rarity, terms
+from ._words import EVERYDAY_WEIGHT, chores, compounds, pairs, rarity, terms
 
 THRESHOLD = 1.0
 _ORDINARY = 0.4  # when both pass, a doc that does not say when to read it ranks as if it had this share of its score
@@ -18,8 +18,11 @@ _RUNNER_UP = 0.8  # a further pick needs this share of the best score
 _PHRASE = 0.4  # for two words that are next to each other in both texts
 _NAMED = 0.3  # for how much of the name the prompt holds
 _NEAR = 0.8  # for a word that is cut short or misspelt
+_TOPIC = 0.7  # for a word that only shares a topic with the entry
+_CHORE = 0.6  # what each unmatched word of everyday editing adds to the need
 _SHORT = 12  # terms; a longer prompt has enough words that are spelt right
-_TERSE = 8  # words
+_TERSE, _CHATTY = 8, 14  # words; between these, topics count for less and less
+_SHORTEST_JOINED = 5
 _RERANKED = 30
 _NEED = 1.62  # the evidence that a prompt needs, before its length is counted
 _RELIEF = 0.65  # the share of that which is waived if the entry accounts for every word
@@ -35,10 +38,14 @@ class Prompt:
         self._index, self._text = index, text
         self._words = terms(text)
         self._counts = counts = Counter(self._words)
-        unknown, length = [term for term in counts if term not in index.postings], len(text.split())
-        self._is_particular = not exact and length <= _TERSE and any(rarity(term) == 1 for term in unknown)
+        self.length = length = len(text.split())
+        unknown = [term for term in counts if term not in index.postings]
+        self.is_particular = not exact and length <= _TERSE and any(rarity(term) == 1 for term in unknown)
         self._near = {} if exact or len(counts) > _SHORT else near_terms(unknown, index.postings)
         self._meant = {*counts, *(term for near in self._near.values() for term in near)}
+        # A longer prompt touches topics in passing, and has words enough of its own.
+        self._by_topic = 0 if exact else _TOPIC * min(1, max(0, (_CHATTY - length) / (_CHATTY - _TERSE)))
+        self._chores = chores().intersection(counts if length <= _CHATTY else ())
         self._weight = sum(map(rarity, counts)) + _FILLER * max(0, length - len(self._words))
 
     def rank(self) -> list[Hit]:
@@ -57,25 +64,40 @@ class Prompt:
 
     def _gains(self) -> dict[int, dict[str, float]]:
         """For each entry, what each of the prompt's terms adds."""
-        first_seen = {term: place for place, term in reversed(list(enumerate(self._words)))}
         gains: dict[int, dict[str, float]] = {}
+        for term, known, share in (*self._literal_senses(), *self._wider_senses()):
+            weight, held = self._index.posting(known)
+            for position, strength in held.items():
+                gained = gains.setdefault(position, {})
+                gained[term] = max(gained.get(term, 0), share * weight * strength)
+        return gains
+
+    def _literal_senses(self) -> Iterator[tuple[str, str, float]]:
+        """Each term, a term of the index that it stands for, and how much that counts."""
+        first_seen = {term: place for place, term in reversed(list(enumerate(self._words)))}
         for term, times in self._counts.items():
             # A prompt names its subject early and often.
             stress = (1 + 0.2 * log(times)) / (1 + 0.15 * log(1 + first_seen[term] / 10))
             for meant in self._near.get(term) or [term]:
-                weight, held = self._index.posting(meant)
-                weight *= stress * self._trust_in(meant) * (1 if meant == term else _NEAR)
-                for position, strength in held.items():
-                    gained = gains.setdefault(position, {})
-                    gained[term] = max(gained.get(term, 0), weight * strength)
-        return gains
+                yield term, meant, stress * self._trust_in(meant) * (1 if meant == term else _NEAR)
+
+    def _wider_senses(self) -> Iterator[tuple[str, str, float]]:
+        """The same for two words that an entry writes as one, and for the topics that words belong to."""
+        if not self._by_topic:
+            return
+        neighbours = (*pairs(self._text), *compounds(self._text))
+        joined = [term for term in neighbours if term not in self._counts and rarity(term) == 1]
+        yield from ((term, term, _NEAR) for term in joined if len(term) >= _SHORTEST_JOINED)
+        for term in (*self._counts, *joined):
+            for topic in self._index.topics.get(term, "").split():
+                yield term, topic, self._by_topic * rarity(term) ** 1.5
 
     def _trust_in(self, term: str) -> float:
         """Among a few words of routine talk, a common one could decide alone, so it counts for less.
 
         A term of the trade counts for more beside a word that we know nothing of: the talk is then not routine.
         """
-        if self._is_particular and rarity(term) > EVERYDAY_WEIGHT:
+        if self.is_particular and rarity(term) > EVERYDAY_WEIGHT:
             return float(rarity(term) ** -0.5)
         return float(rarity(term) ** (0.5 / (1 + len(self._counts) / 10)))
 
@@ -91,7 +113,12 @@ class Prompt:
         """One telling word is enough in "cut a release", and not in a paragraph on something else."""
         rest = self._weight - sum(map(rarity, matched))
         relief = _RELIEF / (1 + (rest / _REST) ** 2)
-        return float(_NEED * self._index.crowding * (1 + len(self._counts) / 10) ** 0.19 * (1 - relief))
+        routine = 1 + _CHORE * self.chores_beside(matched)
+        return float(_NEED * self._index.crowding * (1 + len(self._counts) / 10) ** 0.19 * (1 - relief) * routine)
+
+    def chores_beside(self, matched: Sequence[str]) -> int:
+        """How many of its words speak of everyday editing, and not of the entry."""
+        return len(self._chores.difference(matched))
 
     def exclusion_met(self, wording: Wording) -> str:
         """One sentence must have half of its words, and half of those that set it apart from the entry's purpose."""

@@ -2,10 +2,11 @@
 
 import re
 from functools import cache, lru_cache
+from itertools import pairwise
 
 import Stemmer  # type: ignore[import-not-found]
 
-from ._common_words import EVERYDAY, FAMILIAR, FILLER, SHORT_FORMS
+from ._common_words import CHORES, EVERYDAY, FAMILIAR, FILLER, KEPT_APART, SHORT_FORMS
 
 STEMMER_VERSION: str = Stemmer.version()
 EVERYDAY_WEIGHT = 0.4
@@ -15,13 +16,15 @@ _BRITISH = re.compile(r"(?<=[a-z]{3}[iy])s(?=(?:e[sdr]?|ing|ations?)$)|(?<=[a-z]
 _LEFT_OVER = re.compile(r"(?<=[a-z]{3}([a-z]))\1$|(?<=^[^aeiou]{3})s$")  # a doubled letter, or the plural of "PDF"
 _TEST_FILE = re.compile(r"(?<=\w[._])spec(?=\.\w)")
 _UNSPACED = "\u2e80"  # scripts from here on are written without spaces, so pairs of characters stand in for words
-_FILLER = frozenset(FILLER.split())
+_FILLER, _APART = frozenset(FILLER.split()), tuple(KEPT_APART.split())
 
 
 @lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
     """Snowball's stem, made the same for "analyse", "analysis" and "analyze", and for "debug" and "debugger"."""
     word = _BRITISH.sub("z", word).replace("yzis", "yze")
+    if word.startswith(_APART):
+        return next(filter(word.startswith, _APART))
     found: str = Stemmer.Stemmer("english", 0).stemWord(word)  # one for each call, since threads cannot share one
     return _LEFT_OVER.sub("", found)
 
@@ -46,6 +49,16 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def pairs(text: str) -> list[str]:
+    """The stems of each two neighbours as one term, since "timed out" is "timeout". Filler counts here."""
+    return [first + second for first, second in pairwise(map(stem, _WORD.findall(text.lower())))]
+
+
+def compounds(text: str) -> list[str]:
+    """Each two neighbours stemmed as one word, since "data base" is "database"."""
+    return [stem(first + second) for first, second in pairwise(_WORD.findall(text.lower()))]
+
+
 def _foreign(word: str) -> list[str]:
     if max(word) < _UNSPACED:
         return [word[:6]]  # a prefix is a fair stem for a language whose endings we do not know
@@ -57,6 +70,11 @@ def _foreign(word: str) -> list[str]:
 def _weights() -> dict[str, float]:
     tiers = ((FAMILIAR, 0.65), (EVERYDAY, EVERYDAY_WEIGHT))
     return {stem(word): weight for words, weight in tiers for word in words.split()}
+
+
+@cache
+def chores() -> frozenset[str]:
+    return frozenset(map(stem, CHORES.split()))
 
 
 def rarity(term: str) -> float:
