@@ -1,10 +1,10 @@
 """Values that are given to a sensitive name: in JSON, YAML, XML, code, a variable, a flag or a query."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ._names import CUES, NAME_ENDING, Sensitivity, is_secret_literal, name_ending_at, sensitivity
+from ._names import NAME_ENDING, Sensitivity, is_secret_literal, name_ending_at, sensitivity
 from ._spans import Span, compiled, looks_random
 
 _LOOK = 200  # judging a bounded look first keeps a long line of rejected values linear
@@ -34,15 +34,14 @@ class _Name(NamedTuple):
     separator: str
 
 
-def assigned(text: str, lower: str) -> Iterator[Span]:
-    for cue in CUES:
-        if cue in lower:
-            done = 0
-            for match in compiled(rf"{cue}{NAME_ENDING}({_SEPARATOR})").finditer(lower):
-                name = _name_before(text, match) if match.start() >= done else None
-                if name and (span := _value(text, match.end(), name)):
-                    done = span[1]
-                    yield *span, "secret"
+def assigned(text: str, lower: str, cues: Iterable[str]) -> Iterator[Span]:
+    for cue in cues:
+        done = 0
+        for match in compiled(rf"{cue}{NAME_ENDING}({_SEPARATOR})").finditer(lower):
+            name = _name_before(text, match) if match.start() >= done else None
+            if name and (span := _value(text, match.end(), name)):
+                done = span[1]
+                yield *span, "secret"
 
 
 def _name_before(text: str, match: re.Match[str]) -> _Name | None:

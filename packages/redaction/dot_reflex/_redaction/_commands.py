@@ -85,6 +85,7 @@ _PIPED = r"""(?x) (?:echo(?:\ -[ne]+)? | printf(?:\ QUOTE?%s(?:\\n)?QUOTE?)?) \ 
     (?P<reader> [^\n|;&]{1,200}+ )"""
 _WORD = r"""(?x: (?: \\"[^"\n]{0,6000}?\\" | "(?:[^"\\\n]|\\.){0,6000}+" | '[^'\n]{0,6000}+'
                 | [^\s"'`\\;&|<>()]{1,6000}+ | \\[^\snrt"] ){1,20}+ )"""
+_OTHER_CUES = (*_POSITIONS, *_VALUE_FLAGS, "|", "<<<")
 _LONGEST_COMMAND = 6000
 _MOST_WORDS = 40
 
@@ -92,8 +93,10 @@ Word = tuple[int, int]
 
 
 def commanded(text: str) -> Iterator[Span]:
-    finders = (_flagged, _positional, _given_as_a_value, _assigned_in_a_store, _piped, _fed)
-    for start, end in (word for find in finders for word in find(text)):
+    finders = [_flagged] if " -" in text and any(map(text.__contains__, _FLAGS)) else []
+    if any(map(text.__contains__, _OTHER_CUES)):
+        finders += _positional, _given_as_a_value, _assigned_in_a_store, _piped, _fed
+    for start, end in [word for find in finders for word in find(text)]:
         start, end = _unquoted(text, start, end)
         value = text[start:end]
         is_computed = "$(" in value or "`" in value or value.startswith(("-", "file://", "@"))
@@ -147,8 +150,6 @@ def _after_flags(text: str, words: list[Word], flags: list[str]) -> Iterator[Wor
 
 
 def _flagged(text: str) -> Iterator[Word]:
-    if " -" not in text:
-        return
     for program, flags in _FLAGS.items():
         for words in _uses(text, program) if program in text else ():
             found = list(_after_flags(text, words, flags.split()))
@@ -161,7 +162,7 @@ def _positional(text: str) -> Iterator[Word]:
             plain = [word for word in words if not compiled(r"-|/[a-z]+(?![\w/+])").match(text, word[0])]
             has_flag_with_value = any(text.startswith("--", start) for start, _ in words[:-1])
             # In prose, more words follow.
-            is_whole = len(plain) == position + 1 or (position < 0 and 0 < len(plain) < 4)
+            is_whole = 0 < len(plain) < 4 if position < 0 else len(plain) == position + 1
             if is_whole and not has_flag_with_value and "=" not in text[plain[0][0] : plain[0][1]].rstrip("="):
                 yield plain[position]
 

@@ -1,6 +1,6 @@
 """Values that follow a sensitive name at a distance: a default, a typed declaration, or the next word of a command."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ._names import Name, is_secret_literal, names_in, sensitivity
 from ._spans import Span, compiled, is_generated, looks_random
@@ -59,8 +59,8 @@ _NEXT_WORD = r"""(?x) (?:QUOTE|\*)? [ \t]{1,40}+ (?: (?P<quote>QUOTE) (?P<quoted
 """
 
 
-def declared(text: str, lower: str) -> Iterator[Span]:
-    for name in names_in(text, lower):
+def declared(text: str, lower: str, cues: Iterable[str]) -> Iterator[Span]:
+    for name in names_in(text, lower, cues):
         before = text[max(name.start - 100, 0) : name.start]
         for find in (_string_after, _next_argument, _in_markup, _next_word, _generated_nearby):
             if (span := find(text, name, before)) and _is_value(name, text[span[0] : min(span[1], span[0] + 200)]):

@@ -1,6 +1,6 @@
 """Which names hold secrets, and which strings under such a name are one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -97,9 +97,9 @@ def name_ending_at(text: str, end: int) -> str:
     return name[1:] if before[len(name) :].startswith("\\") else name
 
 
-def names_in(text: str, lower: str) -> Iterator[Name]:
-    for cue in CUES:
-        for match in compiled(rf"{cue}{NAME_ENDING}(?![\w-])").finditer(lower) if cue in lower else ():
+def names_in(text: str, lower: str, cues: Iterable[str]) -> Iterator[Name]:
+    for cue in cues:
+        for match in compiled(rf"{cue}{NAME_ENDING}(?![\w-])").finditer(lower):
             name = name_ending_at(text, match.end())
             if level := sensitivity(name):
                 yield Name(name, level, match.end() - len(name), match.end())

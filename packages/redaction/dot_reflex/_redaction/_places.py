@@ -48,13 +48,12 @@ _PLACES: dict[str, list[tuple[Sensitivity, str]]] = {
 
 
 def placed(text: str, lower: str) -> Iterator[Span]:
-    for cue in _PLACES:
-        if cue in lower:
-            for level, pattern in _PLACES[cue]:
-                for match in compiled(pattern).finditer(lower):
-                    start, end = match.span(1)
-                    if is_secret_literal(level, "", text[start:end]):
-                        yield start, end, "secret"
+    for cue in filter(lower.__contains__, _PLACES):
+        for level, pattern in _PLACES[cue]:
+            for match in compiled(pattern).finditer(lower):
+                start, end = match.span(1)
+                if is_secret_literal(level, "", text[start:end]):
+                    yield start, end, "secret"
 
 
 def in_secret_manifests(text: str) -> Iterator[Span]:

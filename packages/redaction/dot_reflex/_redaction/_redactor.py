@@ -15,7 +15,7 @@ from ._commands import commanded
 from ._declarations import declared
 from ._escapes import as_it_shows, has_escapes, without_escapes
 from ._forms import TYPED_KEYS, Forms, entered
-from ._names import is_secret_literal, sensitivity
+from ._names import CUES, is_secret_literal, sensitivity
 from ._personal import cards, emails, is_card
 from ._places import in_secret_manifests, placed
 from ._shapes import BASE64_PREFIXES, SHORTEST_RUN, encoded_keys, private_keys, tokens
@@ -53,7 +53,7 @@ class Redactor:
     def value(self, value: object) -> Any:
         """A redacted copy as plain JSON data. A string under a key such as "password" goes whole."""
         self._follow_environment()
-        return self._walk(jsonable(value), "")
+        return self._walk(value if type(value) is str else jsonable(value), "")
 
     def for_approver(self, question: Question, real: object) -> Question:
         """With the e-mail addresses of the `real` arguments put back. One inside a secret stays hidden with it."""
@@ -165,14 +165,16 @@ class Redactor:
                 start = text.find(secret, start + len(secret))
         narrow = text.encode("ascii", "replace")  # one byte a character, so that positions carry over
         lower = narrow.lower().decode()
-        yield from assigned(text, lower)
-        yield from declared(text, lower)
+        if cues := [*filter(lower.__contains__, CUES)]:
+            yield from assigned(text, lower, cues)
+            yield from declared(text, lower, cues)
         yield from placed(text, lower)
         yield from commanded(text)
-        yield from entered(text, lower)
+        if cues:
+            yield from entered(text, lower)
         yield from self._forms.echoes(text)
         yield from in_secret_manifests(text)
-        if _LONG_RUN in narrow.translate(_RUNS) or any(prefix in text for prefix in BASE64_PREFIXES):
+        if _LONG_RUN in narrow.translate(_RUNS) or any(map(text.__contains__, BASE64_PREFIXES)):
             yield from tokens(text)
             yield from encoded_keys(text)
         if "PRIVATE KEY" in text:

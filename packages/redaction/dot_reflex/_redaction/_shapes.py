@@ -25,7 +25,7 @@ _PREFIXES = {
     r"[0-9a-f]{32,}+": "dapi",
     r"[A-Za-z0-9/_-]{20,}+": "hooks.slack.com/services/ discord.com/api/webhooks/ discordapp.com/api/webhooks/",
 }
-_VENDORS = [(prefix, tail) for tail, prefixes in _PREFIXES.items() for prefix in prefixes.split()]
+_TAILS = {prefix: tail for tail, prefixes in _PREFIXES.items() for prefix in prefixes.split()}
 SHORTEST_RUN = 14  # every token but a base64 one has this many letters, digits, dashes and underscores in a row
 
 _KEY_LABEL = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
@@ -40,22 +40,21 @@ _ENCODED_KEY = r"""(?x)
 
 
 def encoded_keys(text: str) -> Iterator[Span]:
-    if any(start in text for start in ("MII", "MHcC", "MIGH", "MC4C", "b3Bl", "LS0t")):
+    if any(map(text.__contains__, ("MII", "MHcC", "MIGH", "MC4C", "b3Bl", "LS0t"))):
         for match in compiled(_ENCODED_KEY).finditer(text):
             if not match[0].startswith("LS0t") or b"PRIVATE" in a2b_base64(match[0][:36]):
                 yield *match.span(), "secret"
 
 
 def tokens(text: str) -> Iterator[Span]:
-    for prefix, tail in _VENDORS:
-        if prefix in text:
-            literal = prefix.replace(".", r"\.")
-            # A short prefix also ends ordinary words ("task-"), so it has to start one, or follow an escape.
-            starts = rf"(?<![A-Za-z]{literal})|(?<=\\[nrt]{literal})|(?<=%..{literal})|(?<=[\[\d]m{literal})"
-            pattern = rf"{literal}(?:{starts})({tail})" if len(prefix) < 5 else f"{literal}({tail})"
-            for match in compiled(pattern).finditer(text):
-                if len(prefix) > 4 or prefix.startswith(("gh", "A")) or _is_token(match[1][:200]):
-                    yield *match.span(), "secret"
+    for prefix in filter(text.__contains__, _TAILS):
+        literal, tail = prefix.replace(".", r"\."), _TAILS[prefix]
+        # A short prefix also ends ordinary words ("task-"), so it has to start one, or follow an escape.
+        starts = rf"(?<![A-Za-z]{literal})|(?<=\\[nrt]{literal})|(?<=%..{literal})|(?<=[\[\d]m{literal})"
+        pattern = rf"{literal}(?:{starts})({tail})" if len(prefix) < 5 else f"{literal}({tail})"
+        for match in compiled(pattern).finditer(text):
+            if len(prefix) > 4 or prefix.startswith(("gh", "A")) or _is_token(match[1][:200]):
+                yield *match.span(), "secret"
     if "eyJ" in text:
         for match in compiled(rf"eyJ{_WORD}*+((?:\.{_WORD}++|\.(?=\.{_WORD})){{0,4}}+)").finditer(text):
             if len(match[1]) >= 8 and len(match[0]) >= 30:
