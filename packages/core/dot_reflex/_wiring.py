@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ._classifier import EffectsClassifier
 from ._host._disk import LocalDisk
-from ._host._driving import adrive, drive
+from ._host._driving import adrive, drive, is_large
 from ._host._notifying import notify
 from ._host._prices import priced
 from ._host._state_text import state_text
@@ -100,6 +100,7 @@ PORTS = Ports(
     state_text,
     priced,
     notify,
+    is_large,
     drive,
     adrive,
 )

@@ -8,7 +8,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolRuntime
 from langgraph.types import Command
 
-from dot_reflex import InputError, Supervisor
+from dot_reflex import Completion, InputError, Run, Supervisor
 from dot_reflex._model._settings import Checkpoints
 from dot_reflex._workspace import Workspace
 from dot_reflex.adapters.langgraph import ReflexMiddleware, run_of, supervise
@@ -53,6 +53,18 @@ def test_a_message_after_a_run_that_was_cut_short_opens_a_turn(lab):
     run = run_of(lab.run(agent, given="Never mind."))
     assert [message["text"] for message in lab.events(run, "message")] == ["Never mind."]
     assert len(lab.events(run, "tool_result")) == 1
+
+
+def test_a_graph_that_ends_on_its_tools_is_saved_with_the_result(lab, form, how, monkeypatch):
+    saves, save = [], Run.save
+    monkeypatch.setattr(Run, "save", lambda run: saves.append(run.id) or save(run))
+    script = [Call("write_file", {"path": f"app/{number}.py", "content": "x = 1"}) for number in range(5)]
+    with pytest.raises(GraphRecursionError):
+        lab.run(lab.supervised(form), script, config=lab.thread | {"recursion_limit": 10}, how=how)
+    assert len(saves) == 2  # after the first request, and after the first result
+    elsewhere = Supervisor(settings=False).resume(saves[0])
+    elsewhere.observe(Completion("I could not finish."))
+    assert elsewhere.outcome.writes == tuple(f"wrote app/{number}.py" for number in range(5))
 
 
 def test_a_cancelled_run_is_saved_and_can_go_on(lab):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
 from .._model._events import ToolCall, ToolResult
@@ -27,29 +28,29 @@ from ._outputs import (
 # Some harnesses make the model narrate each call; a loop rewords these freely.
 _NARRATION = frozenset({"summary", "security_risk", "thought", "explanation", "justification"})
 _MOST_STEPS = 60
+_sorted_json = json.JSONEncoder(sort_keys=True, default=str).encode
 
 CheckOutcome = Literal["passed", "failed", "empty", "unfinished", "unclear"]
 
 
 def _canonical(tool: str, arguments: object) -> str:
     try:
-        return tool + json.dumps(arguments, sort_keys=True, default=str)
+        return tool + _sorted_json(arguments)
     except (TypeError, ValueError):
         return tool + repr(arguments)
 
 
 def exact_digest(call: ToolCall) -> str:
     """What an approval covers. It is long, since a collision would approve another call."""
-    from hashlib import sha256
-
     return sha256(_canonical(call.tool, dict(call.arguments)).encode(errors="backslashreplace")).hexdigest()[:32]
 
 
 def _brief(step: Step) -> Step:
-    return step._replace(words=tuple(word[:200] for word in step.words[:24]), wrappers=())
+    words = tuple([word[:200] for word in step.words[:24]])
+    return step._replace(words=words, wrappers=()) if step.wrappers or words != step.words else step
 
 
-class Call(NamedTuple):
+class _CallFields(NamedTuple):
     id: str
     index: int  # type: ignore[assignment]  # of its event
     tool: str
@@ -63,6 +64,8 @@ class Call(NamedTuple):
     claims: tuple[str, ...]
     notes: Mapping[str, Any] = {}
 
+
+class Call(_CallFields):  # a subclass, so that it can keep what every monitor asks
     @classmethod
     def of(cls, event: ToolCall, found: Classification, index: int) -> "Call":
         arguments: Mapping[str, Any] = event.arguments
@@ -84,7 +87,7 @@ class Call(NamedTuple):
             gist=digest(gist),
             label=one_line(shown, 240),
             effect=found.effect,
-            steps=tuple(_brief(step) for step in steps),
+            steps=tuple(map(_brief, steps)),
             shell=found.command is not None,
             cwd=found.cwd,
             existing=tuple(event.existing or ()),
@@ -105,17 +108,17 @@ class Call(NamedTuple):
         """As it is when its background job ends, with an exit status of its own."""
         return self._replace(steps=tuple(step._replace(masked=False) if step.detached else step for step in self.steps))
 
-    @property
+    @cached_property
     def check(self) -> Step | None:
         """Its strongest check: tests before a build before a linter."""
         checks = [step for step in reversed(self.steps) if step.check]
-        return min(checks, key=lambda step: ("tests", "build", "lint").index(step.check or ""), default=None)
+        return min(checks, key=lambda step: ("tests", "build", "lint").index(step.check or "")) if checks else None
 
-    @property
+    @cached_property
     def only_looks(self) -> bool:
         return all(step.effect in ("read", "wait") for step in self.steps)
 
-    @property
+    @cached_property
     def reaches_out(self) -> bool:
         return self.effect == "external_write" or any(step.effect == "external_write" for step in self.steps)
 

@@ -12,7 +12,7 @@ from .._model._text import clip, one_line, plain
 _BOTH_ENDS = 6000  # as much of an output as is searched for the error to quote
 SHORT = 600  # an output up to this long is a notice, and a longer one is content
 _NOISE = lazy(
-    r"""\b(?:(?=\d)(?:
+    r"""\b(?=\w)(?:(?=\d)(?:
           \d{4}[-/]\d\d[-/]\d\d[T\ _]\d\d:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?  # a date and time
         | \d\d?:\d\d:\d\d(?:[.,]\d{1,9})?
         | (?:\d{1,4}m\ ?)?\d{1,9}(?:\.\d{1,9})?\ ?(?:[nuµm]?s|secs?|(?:milli)?seconds?)\b  # a duration
@@ -21,8 +21,8 @@ _NOISE = lazy(
       | [0-9a-f]{8}-[0-9a-f-]{27}\b | (?=\d{8,63}[a-f])[0-9a-f]{9,64}\b  # UUIDs and hashes
       | (?:pid|seed|attempt|retry|try|elapsed|duration|took|latency|timestamp|nonce|ref
           |(?:req|request|trace|span|correlation|session|chunk|run|job|error|incident)(?:[ _-]?id)?)
-        (?:_ms|_s)?["':=#_ -]{1,4}(?=[\w.-]{0,40}\d)[\w.-]{1,64})  # a labelled value with a digit in it
-    | /(?:tmp|var/folders)/[\w./-]{1,200} | (?<=localhost:)\d{5} | (?<=127\.0\.0\.1:)\d{5}""",
+        (?:_ms|_s)?["':=#_ -]{1,4}(?=[\w.-]{0,40}\d)[\w.-]{1,64}  # a labelled value with a digit in it
+      | (?<=:)(?:(?<=localhost:)|(?<=127\.0\.0\.1:))\d{5}) | /(?:tmp|var/folders)/[\w./-]{1,200}""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ERROR_OPENING = lazy(
@@ -53,6 +53,7 @@ _CUT = lazy(
     | (?:truncated|omitted|elided|clipped)(?:\W{0,3}\d|[\])>]|\ ?(?:\.\.\.|…)|\ output|\ due|\.?$)""",
     re.MULTILINE | re.VERBOSE,
 )
+_CUT_CUES = ("[...]", "[…]", "truncated", "omitted", "elided", "clipped", " hidden", " cut")  # quicker to look for
 _SAYS_FAILED = lazy(
     r"""\b(?:errors?|fail(?:ed|ures?)?)\W?[=:]\ ?\[?["1-9] | \b[1-9]\d*\ (?:\w+\ )?(?:errors?|fail\w*)\b(?![=:])
     | ^false$ | ^(?!no\b|0)(?:\w+\ ){0,2}failed\b(?!\W{1,3}0) | \b(?:valid|passed)\W?:\ false""",
@@ -96,17 +97,18 @@ def wording(output: str, echoed: str = "") -> str:
     return digest(" ".join(word for word in re.findall(r"\w+", output) if word.isalpha() and word not in asked))
 
 
-def lines_in(output: str) -> list[int]:
+def lines_in(output: str) -> list[str]:
     """A short hash of each line, whichever window of a text shows it."""
     texts = [value for value in _fields(output).values() if isinstance(value, str) and "\n" in value]
-    lines = [line for line in map(str.strip, _LINE_NUMBER().sub("", "\n".join(texts) or output).splitlines()) if line]
+    lines = [*filter(None, map(str.strip, _LINE_NUMBER().sub("", "\n".join(texts) or output).splitlines()))]
     notes = {line for line in lines[:2] + lines[-2:] if _WINDOW_NOTE().search(line[:200])}
-    return [crc32(line.encode(errors="replace")) for line in lines if line not in notes]
+    return [f"{crc32(line.encode('utf-8', 'replace')):x}" for line in lines if line not in notes]
 
 
 def is_cut(output: str) -> bool:
     """Whether a part was left out, by intake, a harness or a log. What is left is only a sample."""
-    return len(output) > SHORT and _CUT().search(output.lower()) is not None
+    lower = output.lower() if len(output) > SHORT else ""
+    return any(map(lower.__contains__, _CUT_CUES)) and _CUT().search(lower) is not None
 
 
 def never_ran(event: ToolResult) -> bool:

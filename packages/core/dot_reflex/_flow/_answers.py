@@ -14,7 +14,7 @@ from ._user_checks import run_user_checks
 def on_answer(context: Context, raw: Completion) -> Flow[Verdict]:
     monitors, turn = context.monitors, context.turn
     event = yield from context.intake.cleaned(raw)
-    claims = yield from compute(lambda: context.parts.ports.reader.answer(event.text), event)
+    claims = yield from compute(lambda: context.parts.ports.reader.answer(event.text), context.intake.is_large(event))
     if monitors.work.worked and not claims.unfinished:
         yield from run_user_checks(context)
     findings = context.intake.take(event)

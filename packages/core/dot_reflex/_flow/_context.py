@@ -45,7 +45,7 @@ class Context:
             self.redactor.text,
         )
         self.history = History()
-        self.intake = Intake(self.redactor, self.journal, self.monitors, live=terms.live)
+        self.intake = Intake(self.redactor, self.journal, self.monitors, terms)
         self.files = Files(run, terms, self.journal)
         self.guiding = Guiding(terms, self.journal)
         self.questions = OpenQuestions(parts.store, self.journal)
@@ -55,6 +55,8 @@ class Context:
         self.alternate = -1  # the index of the model in use
         self.recorded_controls: list[Action] | None = None  # in a replay, those of the live run
         self.saves_every_event = bool(settings.rules)
+        self.saves_with: Collection[type] = ()  # kinds of event after which its caller would save it anyway
+        self.is_saved = False  # with the last event
         self.came_shared = self.journal.is_shared  # so others are likely to have it too, and need each event's state
         self.holder = os.urandom(8).hex()  # tells this reader of the run from others
         self.notes: dict[str, dict[str, Any]] = {}  # what an integration keeps with the run, under its own name

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from .._model._events import Event, ToolCall
+from .._model._events import Event, ToolCall, ToolResult
 from .._model._ports import Decider, Guide, Redactor
 from .._model._settings import Settings
 from .._model._state import Stateful
@@ -84,6 +84,11 @@ class RunControl:
     def save_with_every_event(self) -> None:
         """In the same write as its receipts, so that even a crash loses nothing."""
         self._context.saves_every_event = True
+
+    def is_saved_with_result(self) -> bool:
+        """Whether the state went with the last event. From now on it goes with each result, which spares a commit."""
+        self._context.saves_with = (ToolResult,)
+        return self._context.is_saved
 
     def act_as(self, holder: str) -> None:
         """A call that was let through for this holder keeps its verdict, and one let through for another does not."""

@@ -25,12 +25,15 @@ def decide(
     context: Context, situation: Situation, points: Collection[DecisionPoint], subject: Subject | None = None
 ) -> Flow[Verdict]:
     """`points` are the kinds of decision point that this event is, and `subject` is the call that it is about."""
+    is_uneventful = not (situation.findings or context.carried or situation.risky or situation.point == "answer")
+    if is_uneventful and context.parts.decider is None:
+        return QUIET
     index = context.intake.count - 1
     situation = situation._replace(findings=[*situation.findings, *context.carried], responses=context.settings.signals)
     context.carried = []
     points = {*points, "signal"} if situation.findings else points
     asks = context.parts.decider is not None and any(point in context.settings.decision_points for point in points)
-    if not (asks or situation.findings or situation.risky or situation.point == "answer"):
+    if is_uneventful and not asks:
         return QUIET
 
     rules = proposed = propose(situation)

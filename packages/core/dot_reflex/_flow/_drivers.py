@@ -1,13 +1,9 @@
 """The decision flow is a generator that does no I/O. It yields `Work`, which a driver carries out."""
 
-from collections.abc import Awaitable, Callable, Generator, Mapping
+from collections.abc import Awaitable, Callable, Generator
 from typing import Any, NamedTuple, TypeVar
 
-from .._model._events import Event
-
 _T = TypeVar("_T")
-_LARGE = 20_000  # characters; reading fewer takes some milliseconds at most
-_ITEM = 20  # what one more value costs, in characters
 
 
 class Work(NamedTuple):
@@ -26,23 +22,9 @@ def perform(call: Callable[[], _T], *, slow: bool = False, at_once: Callable[[],
     return result
 
 
-def compute(call: Callable[[], _T], subject: object) -> Flow[_T]:
-    """Work that takes as long as `subject` is large, and so may need a thread. It must not change the run."""
-    return (yield from perform(call, slow=True)) if _is_large(subject) else call()
-
-
-def _is_large(subject: object) -> bool:
-    size, waiting = 0, [subject]
-    while waiting and size < _LARGE:
-        value = waiting.pop()
-        if isinstance(value, str | bytes):
-            size += len(value)
-        elif isinstance(value, Event):
-            waiting += filter(None, vars(value).values())
-        elif isinstance(value, list | tuple | Mapping):
-            size += _ITEM * len(value)
-            waiting += [*value, *value.values()] if isinstance(value, Mapping) else value
-    return size >= _LARGE
+def compute(call: Callable[[], _T], large: bool) -> Flow[_T]:
+    """Work that takes as long as its subject is large, and so may need a thread. It must not change the run."""
+    return (yield from perform(call, slow=True)) if large else call()
 
 
 def users(call: Callable[..., Any], acall: Callable[..., Any] | None, argument: object, seconds: float) -> Flow[Any]:

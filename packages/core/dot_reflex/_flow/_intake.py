@@ -11,6 +11,7 @@ from .._model._text import clip
 from .._monitors import Finding, Monitors
 from ._drivers import Flow, compute
 from ._journal import Journal
+from ._terms import Terms
 
 _E = TypeVar("_E", bound=Event)
 LONGEST_TEXT = 128_000
@@ -27,14 +28,14 @@ def _shortened(value: Any) -> Any:
 
 
 class Intake:
-    def __init__(self, redactor: Redactor, journal: Journal, monitors: Monitors, *, live: bool) -> None:
-        self._redactor, self._journal, self._monitors, self._live = redactor, journal, monitors, live
-        self.count = 0
-        self.last_type = ""
+    def __init__(self, redactor: Redactor, journal: Journal, monitors: Monitors, terms: Terms) -> None:
+        self._redactor, self._journal, self._monitors, self._live = redactor, journal, monitors, terms.live
+        self.is_large = terms.parts.ports.is_large
+        self.count, self.last_type = 0, ""
 
-    def cleaned(self, raw: _E) -> Flow[_E]:
+    def cleaned(self, raw: _E, large: bool | None = None) -> Flow[_E]:
         """All that is stored, sent or shown comes from this form, so an exported log replays as the run went."""
-        return compute(lambda: self._clean(raw), raw)
+        return compute(lambda: self._clean(raw), self.is_large(raw) if large is None else large)
 
     def take(self, event: Event) -> list[Finding]:
         """Record an event that is already cleaned, and return what the monitors make of it."""

@@ -43,7 +43,7 @@ def observe(context: Context, event: Event | None) -> Flow[Verdict]:
     """With no event, look for the answer to the oldest open question."""
     guiding, journal = context.guiding, context.journal
     matters = journal.is_shared and not _is_local(context, event)
-    earlier_outcome = context.turn.outcome
+    earlier_outcome, context.is_saved = context.turn.outcome, False
     try:
         if event and (usage := event.usage) and "cost" not in usage and context.live:
             usage = yield from perform(partial(context.parts.ports.priced, usage, context.settings))
@@ -62,10 +62,11 @@ def observe(context: Context, event: Event | None) -> Flow[Verdict]:
         message, guiding.undelivered = f"{verdict.message}\n{guiding.undelivered}".strip(), ""
         verdict = replace(verdict, directive="steer", message=message)
     matters = matters or (journal.is_shared and any(kind != "event" for kind, _ in journal.waiting))
-    saves = matters or context.saves_every_event or context.came_shared
+    saves = matters or context.saves_every_event or context.came_shared or type(event) in context.saves_with
     state = _state_to_save(context) if saves and context.live else None
     paused, ended = verdict.directive == "pause", context.turn.outcome is not None
-    yield from journal.flush(durable=paused, insist=ended or matters, state=state)
+    is_stored = yield from journal.flush(durable=paused, insist=ended or matters, state=state)
+    context.is_saved = is_stored and state is not None and not context.questions.held
     if (outcome := context.turn.outcome) and outcome is not earlier_outcome:
         yield from context.call_for_help(verdict.question or outcome)
     elif verdict.question and not paused:  # it was left behind a call that is refused
@@ -130,7 +131,7 @@ def _judged_before(context: Context, event: Event) -> Flow[Verdict | None]:
     """A call or an answer that comes again keeps its verdict, or gets the one that a person has given since."""
     turn, questions = context.turn, context.questions
     if isinstance(event, ToolCall) and any(pending.call.id == event.id for pending in context.pending):
-        exact = yield from compute(lambda: exact_digest(event), event)
+        exact = yield from compute(lambda: exact_digest(event), context.intake.is_large(event))
         if pending := already_judged(context, event, exact):
             if denial := (yield from denied_since(context, pending, event)):
                 return denial

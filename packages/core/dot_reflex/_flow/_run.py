@@ -122,7 +122,7 @@ class Run(Reader):
 
     def _observing(self, given: Event | Mapping[str, Any]) -> Flow[Verdict]:
         try:
-            event = yield from compute(lambda: parse_event(given), given)
+            event = yield from compute(lambda: parse_event(given), self._context.intake.is_large(given))
         except UnknownEventError as error:
             self._context.journal.fault("reading an event", error)
             return Verdict()

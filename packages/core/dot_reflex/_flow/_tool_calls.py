@@ -94,26 +94,26 @@ def _with_disk_facts(context: Context, raw: ToolCall, found: Classification) -> 
 
 
 def on_call(context: Context, given: ToolCall) -> Flow[Verdict]:
-    intake = context.intake
-    ruling = yield from compute(lambda: context.rulebook.read(given), given)
-    found, hold = yield from compute(lambda: read_call(context, given, ruling), given)
+    intake, large = context.intake, context.intake.is_large(given)
+    ruling = yield from compute(lambda: context.rulebook.read(given), large)
+    found, hold = yield from compute(lambda: read_call(context, given, ruling), large)
     raw = yield from _with_disk_facts(context, given, found)
     if raw.existing != given.existing:
-        found, hold = yield from compute(lambda: read_call(context, raw, ruling), raw)
+        found, hold = yield from compute(lambda: read_call(context, raw, ruling), large)
     unread = next((step for step in found.steps if step.unread), None)
-    event = yield from intake.cleaned(raw)
+    event = yield from intake.cleaned(raw, large)
     if event.arguments != raw.arguments:
         classifier, scene = context.parts.ports.classifier, context.ledger.scene()
         # What only the real text shows is kept, where the note holds none of that text.
         flags = {key: on for key, on in found.notes.items() if on in (True, None) and context.redactor.text(key) == key}
-        found = yield from compute(lambda: classifier.classify(event, scene), event)
+        found = yield from compute(lambda: classifier.classify(event, scene), large)
         found = found._replace(notes={**found.notes, **flags})
     if intake.last_type != "tool_call":  # an id that comes back names a new call
         for stale in [pending for pending in context.pending if pending.call.id == event.id]:
             context.pending.remove(stale)
             yield from end_scan(context, stale)
     hold = hold or (yield from hold_for_checks(context, found))
-    pending = yield from compute(lambda: PendingCall(Call.of(event, found, intake.count), exact_digest(raw)), raw)
+    pending = yield from compute(lambda: PendingCall(Call.of(event, found, intake.count), exact_digest(raw)), large)
     if not hold:
         yield from begin_scan(context, pending)
     call = pending.call
@@ -145,9 +145,9 @@ def denied_since(context: Context, pending: PendingCall, call: ToolCall) -> Flow
     """A verdict or a question may be older than today's settings, or than the calls that have used up a limit."""
     if pending.refused or pending.holder not in (None, FREE, context.holder) or not context.enforcing:
         return None
-    is_same = yield from compute(lambda: exact_digest(call) == pending.digest, call)
+    is_same = yield from compute(lambda: exact_digest(call) == pending.digest, large := context.intake.is_large(call))
     ruling = context.rulebook.read_again(pending.key, call, is_same)
-    _, hold = yield from compute(lambda: read_call(context, call, ruling), call)
+    _, hold = yield from compute(lambda: read_call(context, call, ruling), large)
     if not (hold and hold.is_final):
         return None
     if held := context.questions.about_call(pending.key):
@@ -223,7 +223,7 @@ def on_result(context: Context, raw: ToolResult) -> Flow[Verdict]:
             context.pending.remove(pending)
         if (changed := (yield from end_scan(context, pending))) is not None:
             raw = replace(raw, changed=changed)
-    event = yield from context.intake.cleaned(raw)
+    event = yield from context.intake.cleaned(raw, large := context.intake.is_large(raw))
     findings = context.intake.take(event)
     if pending is None:
         if event.status == "blocked":
@@ -239,7 +239,7 @@ def on_result(context: Context, raw: ToolResult) -> Flow[Verdict]:
         context.monitors.tell("on_refusal", pending.call)
         _update_history(context, pending, "cancelled")
         return QUIET
-    result = yield from compute(lambda: Result(pending.call, event, context.parts.ports.reader), event)
+    result = yield from compute(lambda: Result(pending.call, event, context.parts.ports.reader), large)
     context.ledger.note_result(result)
     context.rulebook.end(pending.key, result)
     findings += context.monitors.tell("on_result", result)

@@ -16,10 +16,11 @@ def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+_kinds: dict[tuple[int, int], PathKind] = {}  # a dozen readers ask about each path; its text may hold a secret
 _TEMP = ("/tmp/", "/var/tmp/", "/private/tmp/", "/var/folders/", "/private/var/folders/", "/dev/shm/")
 _SCRATCH_FOLDERS = names("tmp temp .tmp .temp scratch .scratch")
 _SCRATCH_TYPES = names("tmp temp bak backup orig rej swp swo log out pid prof pstats stackdump")
-_SCRATCH_STEMS = ("repro", "reproduce", "reproducer", "reproduction", "scratch")
+_SCRATCH_STEMS = names("repro reproduce reproducer reproduction scratch")
 _SHALLOW_SCRATCH_STEMS = ("tmp", "temp", "debug", "dummy")  # deeper down these are ordinary module names
 _CACHES = names("""
     __pycache__ node_modules bower_components .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .eggs .cache
@@ -100,6 +101,14 @@ def file_type(path: str) -> str:
 
 def path_kind(path: str) -> PathKind:
     """What a normal path holds, going by its name alone."""
+    if (kind := _kinds.get(key := (hash(path), len(path)))) is None:
+        if len(_kinds) > 500:
+            _kinds.clear()
+        kind = _kinds[key] = _kind_of(path)
+    return kind
+
+
+def _kind_of(path: str) -> PathKind:
     if is_temporary(path):
         return "scratch"
     parts = path.split("/")
@@ -120,16 +129,14 @@ def path_kind(path: str) -> PathKind:
 
 
 def _in_build_folder(parts: list[str]) -> bool:
-    in_source = False
-    top = 2 if not parts[0] else 0  # the first folder of an absolute path, such as /app or /build, says nothing
+    in_source, top = False, 0 if parts[0] else 2  # the first folder of an absolute path, such as /build, says nothing
     for index, part in enumerate(parts):
         if part in _CACHES or part.endswith((".egg-info", ".dist-info")):
             return True
-        if index < top:
-            continue
-        if not in_source and (part in _OUTPUT_FOLDERS or _is_named_as_output(part)):
-            return True
-        in_source = in_source or part in _SOURCE_FOLDERS
+        if index >= top and not in_source:
+            if part in _OUTPUT_FOLDERS or _is_named_as_output(part):
+                return True
+            in_source = part in _SOURCE_FOLDERS
     return False
 
 
@@ -141,7 +148,7 @@ def _is_scratch(parts: list[str]) -> bool:
     top = 2 if not parts[0] else 0
     for index, part in enumerate(parts[top:]):
         words = re.split(r"[-_.\d]+", part.lower().rpartition(".")[0] or part.lower())
-        if part in _SCRATCH_FOLDERS or any(word in _SCRATCH_STEMS for word in words):
+        if part in _SCRATCH_FOLDERS or not _SCRATCH_STEMS.isdisjoint(words):
             return True
         if index == 0 and (words[0] in _SHALLOW_SCRATCH_STEMS or words[-1] in ("tmp", "temp")):
             return part != "debug"

@@ -281,5 +281,6 @@ class Ports(NamedTuple):
     state_text: Callable[[object, bool], str]  # as JSON, given whether it is all our own
     priced: Callable[[Mapping[str, Any], Settings], Mapping[str, Any]]  # an event's usage, with its cost
     notify: Callable[[Settings, str, str | None, Any], None]  # given the run, its folder and the news
+    is_large: Callable[[object], bool]  # whether reading an event needs a thread
     drive: Callable[[Any], Any]  # carries out a flow, and gives its result
     adrive: Callable[[Any], Awaitable[Any]]

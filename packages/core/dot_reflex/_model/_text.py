@@ -9,7 +9,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 def plain(text: str) -> str:
     """Text without terminal escapes, control characters or lone surrogates. Tabs and newlines stay."""
-    return _CONTROL.sub("", _ESCAPE.sub("", text))
+    return text if text.isprintable() else _CONTROL.sub("", _ESCAPE.sub("", text))
 
 
 def clip(text: str, limit: int) -> str:

@@ -27,6 +27,10 @@ def _terms(text: str) -> set[str]:
     return {word.lower()[:5] for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}", text) if len(word) > 3}
 
 
+def _no_progress(evidence: str, last: Result, *, firm: bool) -> Finding:
+    return Finding("no_progress", f"{evidence} The last gave {quoted(last.output, 120)}.", firm)
+
+
 def _asked_for(call: Call) -> str:
     """The arguments of a call, without their names and without paths."""
     return re.sub(r'"\w+": |\S*/\S*', " ", call.label.partition(" ")[2])
@@ -43,8 +47,9 @@ class Seen:
         before = len(self.hashes)
         self.hashes.update(dict.fromkeys(hashes))
         grew = len(self.hashes) > before
-        for oldest in list(islice(self.hashes, max(0, len(self.hashes) - _MOST_LINES))):
-            del self.hashes[oldest]
+        if len(self.hashes) > _MOST_LINES:
+            for oldest in list(islice(self.hashes, len(self.hashes) - _MOST_LINES)):
+                del self.hashes[oldest]
         return grew
 
 
@@ -109,12 +114,11 @@ class Progress(Monitor):
         elif (new_attempt or not result.failed) and previous != call.label and step not in self.stale_calls:
             remember(self.stale_calls, step, True, 20)  # the same steps in the same order are another monitor's
             self.stale += weight
-        last = f"The last gave {quoted(result.output, 120)}."
         if round(self.stale, 1) >= _STALE_CALLS:
             self.stale -= 3
-            yield Finding("no_progress", f"{len(self.stale_calls)} calls in a row brought nothing new. {last}")
+            yield _no_progress(f"{len(self.stale_calls)} calls in a row brought nothing new.", result, firm=True)
         elif self.stretch % (2 * _LONG_STRETCH) == _LONG_STRETCH:
-            yield Finding("no_progress", f"{self.stretch} calls made no edit and showed no new fact. {last}", False)
+            yield _no_progress(f"{self.stretch} calls made no edit and showed no new fact.", result, firm=False)
 
     def _look_at(self, result: Result) -> tuple[bool, bool]:
         """Whether the result is new as a whole, and whether it holds more than known lines, numbers and echoes."""
@@ -122,7 +126,7 @@ class Progress(Monitor):
         new_result = seen.add(result.fingerprint)
         new_file = seen.add(*(digest(path) for step in call.steps for path in step.read[:20]))
         lines = lines_in(output)
-        new_lines = seen.add(*(f"{line:x}" for line in lines))
+        new_lines = seen.add(*lines)
         if new_file and not result.failed and not finds_nothing(output):
             return True, True
         if len(lines) < 3 and len(output) <= SHORT:

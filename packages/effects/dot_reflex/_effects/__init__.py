@@ -76,6 +76,8 @@ def _read(call: ToolCall, declared: Declaration, scene: Scene) -> Classification
 
 def _with_history(found: Classification, call: ToolCall, scene: Scene) -> Classification:
     """The hazards that only what came before can show."""
+    if found.effect == "read" and all(step.effect == "read" for step in found.steps):
+        return found
     steps = list(found.steps)
     for position, step in enumerate(steps):
         if step.hazard or step.effect in ("read", "wait"):

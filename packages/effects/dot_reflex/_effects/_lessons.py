@@ -44,7 +44,7 @@ def learn(steps: Sequence[Step], ending: Ending, output: str, scene: Scene) -> l
         notes = {**lesson.notes, **allowed, **outcome_notes(step, ending == "failed", output, scene)}
         gone = gone_notes([step]) if ending == "ok" else {}
         turn_notes = {**lesson.turn_notes, **allowed, **gone}
-        lesson = lesson._replace(notes=notes | _file_notes(ran, scene), turn_notes=turn_notes)
+        lesson = Lesson(notes | _file_notes(ran, scene), turn_notes, lesson.listing, lesson.stashed)
         lessons.append(lesson)
         scene = with_notes(scene, {**lesson.notes, **lesson.turn_notes})
     return lessons

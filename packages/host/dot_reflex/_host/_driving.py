@@ -1,15 +1,33 @@
 """Carrying out the work that a flow yields, with or without an event loop."""
 
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._flow._drivers import Flow, Work
+from .._model._events import Event
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
 _T = TypeVar("_T")
+_LARGE = 20_000  # characters; reading fewer takes some milliseconds at most
+_ITEM = 20  # what one more value costs, in characters
+
+
+def is_large(subject: object) -> bool:
+    """Whether reading it would hold up an event loop."""
+    size, waiting = 0, [subject]
+    while waiting and size < _LARGE:
+        value = waiting.pop()
+        if isinstance(value, (str, bytes)):
+            size += len(value)
+        elif isinstance(value, Event):
+            waiting += filter(None, vars(value).values())
+        elif not isinstance(value, (int, float)) and isinstance(value, (dict, list, tuple, Mapping)):
+            size += _ITEM * len(value)
+            waiting += value if isinstance(value, (list, tuple)) else [*value, *value.values()]
+    return size >= _LARGE
 
 
 async def _awaited(awaitable: Awaitable[Any]) -> Any:

@@ -97,7 +97,8 @@ class Adapter:
     async def save(self, conversation: Conversation) -> None:
         """Store a run in mid-turn. It still counts as at work in the workspace."""
         conversation.unsaved = False
-        await off_loop(partial(self._store, conversation.run, ends=False))
+        if not RunControl(conversation.run).is_saved_with_result():
+            await off_loop(partial(self._store, conversation.run, ends=False))
 
     def run(self, run_id: str) -> Run:
         """For `run_of`, where the native result holds only the id."""

@@ -1,9 +1,9 @@
 """One flow for sync and async code. It is written as a coroutine, and `blocking` runs it with no event loop."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import closing
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from .._model._errors import ReflexError
 
@@ -42,14 +42,17 @@ async def off_loop(call: Callable[[], _T]) -> _T:
     return result
 
 
-@contextmanager
-def setting(variable: ContextVar[_T], value: _T) -> Iterator[None]:
-    """Give a context variable a value for one block."""
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
+class setting(Generic[_T]):
+    """Give a context variable a value for one block. It is a class because each step makes a dozen."""
+
+    def __init__(self, variable: ContextVar[_T], value: _T) -> None:
+        self._variable, self._value = variable, value
+
+    def __enter__(self) -> None:
+        self._token = self._variable.set(self._value)
+
+    def __exit__(self, *raised: object) -> None:
+        self._variable.reset(self._token)
 
 
 async def resolved(value: Awaitable[_T] | _T) -> _T:

@@ -20,8 +20,19 @@ class ModelCall(Generic[_Response]):
         self.conversation, self.agent = conversation, agent
         self.held = held  # a response that waits for a person; once they have answered, it is judged again
         self.response: _Response | None = None
-        self.holding = False  # whether an answer must be kept from the user until it is judged
+        self._holding: bool | None = False
         self.shown = False  # set it if the user has seen some of the response
+
+    @property
+    def holding(self) -> bool:
+        """Whether an answer must be kept from the user until it is judged. Its first reading in a request stands."""
+        if self._holding is None:
+            self._holding = self.conversation.run.holds_answer
+        return self._holding
+
+    @holding.setter
+    def holding(self, holding: bool) -> None:
+        self._holding = holding
 
     async def respond(self) -> _Response:
         """The response that stands, or the one that `halted` or `paused` gave."""
@@ -37,7 +48,7 @@ class ModelCall(Generic[_Response]):
                 self.response = await self.paused(question)
                 return
             self.response, self.held = self.held, None
-            self.holding, self.shown = self.response is not None or conversation.run.holds_answer, False
+            self._holding, self.shown = self.response is not None or None, False
             if self.response is None:
                 try:
                     async with aclosing(self.stream()) as pieces:

@@ -53,6 +53,6 @@ class Links(Generic[_Value]):
 
 def checked(saved: object, keys: Collection[str] = ()) -> Any:
     """Saved state, if it is a mapping of version 1 with these keys."""
-    if not isinstance(saved, Mapping) or saved.get("version") != 1 or not all(key in saved for key in keys):
+    if not isinstance(saved, (dict, Mapping)) or saved.get("version") != 1 or not saved.keys() >= set(keys):
         raise InputError("this state is damaged, or was saved by a newer dot-reflex; upgrade to go on with it")
     return saved

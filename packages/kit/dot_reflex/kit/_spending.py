@@ -1,7 +1,6 @@
 """What a run has spent, on its way to the budget. A child's spending is its parent's too."""
 
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -25,7 +24,7 @@ class Account:
         self.control = RunControl(run)
         self.parent: Account | None = None
         self._unpriced: list[tuple[Spent, float | None]] = []
-        self._owed: Counter[str] = Counter()  # it goes out with the run's next event
+        self._owed: dict[str, float] = {}  # it goes out with the run's next event
 
     def put_under(self, parent: "Account") -> None:
         if self not in parent._line():
@@ -50,10 +49,10 @@ class Account:
         for above in self.parent._line() if self.parent else ():
             if reason := above._passed_limit():
                 self.control.budget.passed_above = reason
-        if not self.control.counts_usage_of(event):
+        if not (self._owed and self.control.counts_usage_of(event)):
             return event
         with _LOCK:
-            owed, self._owed = self._owed, Counter()
+            owed, self._owed = self._owed, {}
         return replace(event, usage={"cost": None, **owed}) if owed else event  # None: core need not price it again
 
     def _price(self, responses: list[tuple[Spent, float | None]]) -> None:
@@ -62,7 +61,9 @@ class Account:
             amounts: dict[str, Any] = {"input_tokens": spent.input, "output_tokens": spent.output, "cost": cost}
             with _LOCK:
                 for account in self._line():
-                    account._owed.update({key: amount for key, amount in amounts.items() if amount})
+                    for key, amount in amounts.items():
+                        if amount:
+                            account._owed[key] = account._owed.get(key, 0) + amount
             if cost is None and self._is_limited("cost"):
                 warn("; ".join(no_price_for(spent.model)))
 
@@ -77,7 +78,8 @@ class Account:
         return any(getattr(account.control.settings.limits, name) for account in self._line())
 
     def _passed_limit(self) -> str | None:
-        owed = {"tokens": self._owed["input_tokens"] + self._owed["output_tokens"], "cost": self._owed["cost"]}
+        tokens = self._owed.get("input_tokens", 0) + self._owed.get("output_tokens", 0)
+        owed = {"tokens": tokens, "cost": self._owed.get("cost", 0)}
         for name in owed if self.control.enforcing else ():
             limit, amount = getattr(self.control.settings.limits, name), self.control.budget.used[name] + owed[name]
             if limit is not None and amount > limit:

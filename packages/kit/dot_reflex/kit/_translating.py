@@ -26,7 +26,7 @@ def call_event(
     if isinstance(parsed, str):
         with suppress(ValueError, RecursionError):
             parsed = json.loads(parsed)
-    values = dict(parsed) if isinstance(parsed, Mapping) else {"input": as_text(arguments)}
+    values = dict(parsed) if isinstance(parsed, (dict, Mapping)) else {"input": as_text(arguments)}
     if hasattr(annotations, "model_dump"):
         annotations = annotations.model_dump(mode="json", by_alias=True, exclude_none=True)
     return ToolCall(id, tool, values, "unknown" if handoff else None, annotations or None, agent=agent)
@@ -34,6 +34,8 @@ def call_event(
 
 def result_event(id: str, value: object, *, failed: bool = False, agent: str | None = None) -> ToolResult:
     """What a tool returned or raised. `failed` is for frameworks that have already made the error into text."""
+    if type(value) is str:
+        return ToolResult(id, value, None, "error" if failed else None, agent=agent)
     if isinstance(value, BaseException):
         timed_out = any("Timeout" in kind.__name__ for kind in type(value).__mro__)
         return ToolResult(id, text_of(value), status="timeout" if timed_out else "error", agent=agent)
@@ -80,7 +82,8 @@ def as_exit_code(value: object) -> int | None:
 
 def field(value: object, name: str) -> Any:
     """A key of a mapping or an attribute of an object, or None."""
-    return value.get(name) if isinstance(value, Mapping) else getattr(value, name, None)
+    is_mapping = type(value) is dict or isinstance(value, Mapping)  # the second test is slow
+    return value.get(name) if is_mapping else getattr(value, name, None)  # type: ignore[attr-defined]
 
 
 def _plain(value: object) -> object:

@@ -30,6 +30,7 @@ _KINDS = {
     "total": ("total",),
 }
 _KIND_OF = {word + plural: kind for kind, words in _KINDS.items() for word in words for plural in ("", "s", "es")}
+_NEEDLES = {needle for form in FORMATS.values() for needle in form.needles}
 _TASK_NAME = lazy(
     r"""\n(?: \[[\w:@/.-]{1,80}\]              # mise, concurrently: [test:unit]
             | [\w@/.-]{1,80}[: ][a-z][\w:-]{0,40}:  # Turborepo, pnpm: web:test:
@@ -91,13 +92,15 @@ def _matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
 
 
 def _shows(patterns: Mapping[str, str], text: str) -> bool:
-    return any(needle in text and any(_matches(pattern, text)) for needle, pattern in patterns.items())
+    return any(any(_matches(patterns[needle], text)) for needle in filter(text.__contains__, patterns))
 
 
 def _read_runners(text: str) -> tuple[Report, int]:
     """What the test runners in `text` report, and where the last of their summaries ends."""
-    readings = {name: _read(form, text) for name, form in FORMATS.items()} | {"go": _read_go(text)}
-    wrapped = {form.wraps for name, form in FORMATS.items() if readings[name][0].recognised}
+    needles = set(filter(text.__contains__, _NEEDLES))
+    readings = {name: _read(form, text) for name, form in FORMATS.items() if not needles.isdisjoint(form.needles)}
+    wrapped = {FORMATS[name].wraps for name, (report, _) in readings.items() if report.recognised}
+    readings["go"] = _read_go(text)
     parts = [reading for name, reading in readings.items() if name not in wrapped]
     found, end = combined(report for report, _ in parts), max(end for _, end in parts)
     if not found.recognised or "# pass " in text:
@@ -108,8 +111,6 @@ def _read_runners(text: str) -> tuple[Report, int]:
 
 
 def _read(form: Format, text: str) -> tuple[Report, int]:
-    if not any(needle in text for needle in form.needles):
-        return Report(), 0
     matches = list(_matches(form.summary, text))
     return _with_failures(combined(map(_summary, matches)), form, text), matches[-1].end() if matches else 0
 

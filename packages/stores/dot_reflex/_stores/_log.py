@@ -55,7 +55,7 @@ class Log:
             connection.execute("BEGIN IMMEDIATE")
             if _data_version(connection) != self._calm_at or not work(connection):
                 return False
-            connection.commit()
+            connection.execute("COMMIT")  # unlike `commit()`, this is prepared only once
             return True
         finally:
             if connection.in_transaction:

@@ -194,7 +194,8 @@ def _write_run(connection: sqlite3.Connection, write: Write) -> bool:
         connection.execute("INSERT INTO receipts VALUES (?,?,?,?,?,?,?)", (new.id, *receipt))
     if write.state is not None:
         saved = write.state.encode(errors="surrogatepass")
-        connection.execute("INSERT OR REPLACE INTO states VALUES (?, ?)", (new.id, saved))
+        if not connection.execute("UPDATE states SET state = ? WHERE run = ?", (saved, new.id)).rowcount:
+            connection.execute("INSERT INTO states VALUES (?, ?)", (new.id, saved))
     return True
 
 
