@@ -8,11 +8,12 @@ from autogen_agentchat.utils import remove_images
 from autogen_core.models import ChatCompletionClient, CreateResult, LLMMessage, RequestUsage, UserMessage
 
 from ... import ModelError, Question, Verdict
-from ...kit import Conversation, ModelCall, StandIn, text_of, warn
+from ...kit import Conversation, Links, ModelCall, StandIn, text_of, warn
 from ._calls import call_of
 from ._invocation import CURRENT, Interrupted, Invocation
 
 _FORWARDED = "dump_component actual_usage total_usage count_tokens remaining_tokens capabilities model_info"
+_MODELS: Links[object] = Links()
 
 
 class SupervisedClient(StandIn, ChatCompletionClient, forwards=_FORWARDED):
@@ -70,11 +71,14 @@ class SupervisedClient(StandIn, ChatCompletionClient, forwards=_FORWARDED):
 
 
 def _model_of(client: ChatCompletionClient) -> object:
-    """A result does not name its model, and a client does so only in its settings."""
-    try:
-        return client.dump_component().config.get("model")
-    except Exception:
-        return None
+    """A result does not name its model, and a client does so only in its settings, which are slow to dump."""
+    if (known := _MODELS.get(client)) is None:
+        try:
+            known = client.dump_component().config.get("model") or ""
+        except Exception:
+            known = ""
+        _MODELS.put(client, known)
+    return known
 
 
 class _ClientCall(ModelCall[CreateResult]):

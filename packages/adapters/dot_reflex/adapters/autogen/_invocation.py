@@ -4,6 +4,7 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from autogen_agentchat.base import Response
@@ -33,6 +34,10 @@ class Role:
     state: SharedState
     leads: bool  # it opens and closes the conversation, which is otherwise its team's to do
     answers: bool  # what it says goes to the user, and is judged as an answer
+
+    def holds(self, speaker: object) -> bool:
+        """Whether what it says now is kept from the caller until it is judged."""
+        return self.answers and (UNWATCHED.get() is speaker or self.state.conversation.run.holds_answer)
 
 
 class Invocation(ModelCall[BaseChatMessage]):
@@ -89,13 +94,13 @@ class Invocation(ModelCall[BaseChatMessage]):
     async def stream(self) -> AsyncGenerator[Item, None]:
         """One pass through the agent's own loop."""
         self._rounds += 1
+        holds = partial(self.role.holds, self.speaker)
         async with aclosing(self.speaker.dot_reflex_enter(self)) as items:
             while item := await self._step(items):
                 if isinstance(item, Response):
                     self.response, self._inner = item.chat_message, item.inner_messages
                     continue
-                hold = self.conversation.run.holds_answer or UNWATCHED.get() is self.speaker
-                for shown in self._screen.admit(item, hold and self.role.answers):
+                for shown in self._screen.admit(item, holds):
                     yield shown
 
     async def _step(self, items: Stream) -> Item | Response | None:

@@ -3,7 +3,7 @@
 import asyncio
 import copy
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any, Literal
 
@@ -57,7 +57,8 @@ _USED_OF_MANAGERS: dict[type, str] = {
 
 def has(thing: object, use: str) -> bool:
     kind, names, lost = _USED[use]
-    return isinstance(thing, kind) and probe(thing, names, lost)
+    kinds = getattr(kind, "__args__", [kind])  # AutoGen's classes are protocols, for which `isinstance` is slow
+    return any(map(type(thing).__mro__.__contains__, kinds)) and probe(thing, names, lost)
 
 
 def check(thing: object) -> None:
@@ -97,12 +98,13 @@ def handoff_names(agent: Any) -> Collection[str]:
     return list(agent._handoffs) if has(agent, "handoffs") else ()
 
 
-@contextmanager
-def memory_withheld(agent: Any, is_withheld: bool) -> Iterator[None]:
+def memory_withheld(agent: Any, is_withheld: bool) -> AbstractContextManager[None]:
     """An agent adds its memories to its history each time that it is entered, and a turn needs them once."""
-    if not (is_withheld and has(agent, "memory") and agent._memory):
-        yield
-        return
+    return _without_memory(agent) if is_withheld and has(agent, "memory") and agent._memory else nullcontext()
+
+
+@contextmanager
+def _without_memory(agent: Any) -> Iterator[None]:
     memory, agent._memory = agent._memory, None
     try:
         yield

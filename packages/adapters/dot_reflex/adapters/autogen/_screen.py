@@ -1,5 +1,7 @@
 """Keeping an answer from the caller's stream until it is judged."""
 
+from collections.abc import Callable
+
 from autogen_agentchat.messages import BaseAgentEvent, BaseChatMessage, ModelClientStreamingChunkEvent, ThoughtEvent
 
 Item = BaseAgentEvent | BaseChatMessage
@@ -14,12 +16,12 @@ class Screen:
         self._held: list[Item] = []
         self._is_whole = False
 
-    def admit(self, item: Item, hold: bool) -> list[Item]:
-        """What the caller may see now."""
+    def admit(self, item: Item, holds: Callable[[], bool] = lambda: False) -> list[Item]:
+        """What the caller may see now. `holds` is asked only about text, since it weighs all the evidence."""
         is_text = isinstance(item, ModelClientStreamingChunkEvent | ThoughtEvent | BaseChatMessage)
         items = self.release() if self._is_whole or not is_text else []
         self._is_whole = isinstance(item, BaseChatMessage)
-        if is_text and (self._held or (hold and not self.shown)):
+        if is_text and (self._held or (not self.shown and holds())):
             self._held.append(item)
             return items
         self.shown |= is_text and not isinstance(item, ThoughtEvent)

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from functools import partial
 from typing import Any, cast
 
 from autogen_agentchat.base import Response, TaskResult
@@ -13,7 +14,7 @@ from . import _private
 from ._agents import SupervisedAgent
 from ._invocation import is_interruption
 from ._screen import Item, Screen
-from ._state import RUNS, SOURCE, UNWATCHED
+from ._state import RUNS, SOURCE
 from ._supervised import Supervised
 
 _Items = AsyncGenerator[Item, None]
@@ -82,15 +83,15 @@ class _Play:
         is_resumed = await state.begin(task)
         self.team.starts_afresh = was_paused and not is_resumed
         for message in task if echo else ():
-            for item in screen.admit(message, hold=False):
+            for item in screen.admit(message):
                 yield item
         screen.withdraw()
         work = self._resume() if is_resumed else self._run(task)
+        holds = partial(self.team.dot_reflex_role.holds, self.team)
         while True:
             async with aclosing(work) as items:
                 async for item in items:
-                    hold = state.conversation.run.holds_answer or UNWATCHED.get() is self.team
-                    for shown in screen.admit(item, hold and self.team.dot_reflex_role.answers):
+                    for shown in screen.admit(item, holds):
                         yield shown
             feedback = None if self.team.interruption() else await self._judge()
             if feedback is None:
@@ -99,7 +100,7 @@ class _Play:
         if interruption := self.team.interruption():
             self.stop_reason = "Halted." if interruption == "halt" else "Paused for approval."
             speaker = next(iter(state.paused), state.worker or self.team.name)
-            for item in screen.admit(state.notice(self.team.name if speaker == SOURCE else speaker), hold=False):
+            for item in screen.admit(state.notice(self.team.name if speaker == SOURCE else speaker)):
                 yield item
         elif self.answer:
             state.deliver(self.answer)
@@ -176,7 +177,7 @@ class _Play:
         if held := state.paused.pop(SOURCE, None):
             if state.conversation.halt is None:  # a no may have ended the run
                 self.answer = _private.load_message(self.team, held["answer"])
-                self.screen.admit(self.answer, hold=True)
+                self.screen.admit(self.answer, lambda: True)
         elif state.aside:
             async for item in self._aside([]):
                 yield item

@@ -27,8 +27,13 @@ class AgentView(LlmAgent):
     _dot_reflex: Branch = PrivateAttr()
 
     @property
+    def _branch(self) -> Branch:
+        """Pydantic's own way to a private attribute is slow, and ADK asks for the model many times in a step."""
+        return self.__pydantic_private__["_dot_reflex"]  # type: ignore[index, no-any-return]
+
+    @property
     def canonical_model(self) -> BaseLlm:
-        alternate, made = self._dot_reflex.conversation.run.model, self._dot_reflex.alternates
+        alternate, made = self._branch.conversation.run.model, self._branch.alternates
         if not isinstance(alternate, str):
             return alternate or super().canonical_model
         if (self.name, alternate) not in made:
@@ -36,18 +41,18 @@ class AgentView(LlmAgent):
         return made[self.name, alternate]
 
     async def canonical_model_async(self, ctx: ReadonlyContext) -> BaseLlm:
-        branch = self._dot_reflex
+        branch = self._branch
         model = self.canonical_model if branch.conversation.run.model else await super().canonical_model_async(ctx)
         return WatchedModel(model=model.model, call=partial(AdkModelCall, self, model, branch))
 
     async def canonical_tools(self, ctx: ReadonlyContext | None = None) -> list[BaseTool]:
         """ADK looks a confirmed call's tool up here."""
-        return [INTERLUDE, *map(self._dot_reflex.covered, await super().canonical_tools(ctx))]
+        return [INTERLUDE, *map(self._branch.covered, await super().canonical_tools(ctx))]
 
     @property
     def canonical_before_tool_callbacks(self) -> list[Any]:
         """Last, since the user's callbacks may rewrite the arguments."""
-        return [*super().canonical_before_tool_callbacks, partial(judge, self._dot_reflex)]
+        return [*super().canonical_before_tool_callbacks, partial(judge, self._branch)]
 
     @property
     def canonical_on_model_error_callbacks(self) -> list[Any]:
@@ -55,7 +60,7 @@ class AgentView(LlmAgent):
         return [*super().canonical_on_model_error_callbacks, self._recover]
 
     def _recover(self, callback_context: object, llm_request: LlmRequest, error: BaseException) -> LlmResponse | None:
-        goes_on, self._dot_reflex.goes_on = self._dot_reflex.goes_on, False
+        goes_on, self._branch.goes_on = self._branch.goes_on, False
         return interlude() if goes_on else None
 
     async def _review(self, prompt: str) -> str:
@@ -65,7 +70,7 @@ class AgentView(LlmAgent):
 
 
 def branch_in(context: InvocationContext) -> Branch | None:
-    return context.agent._dot_reflex if isinstance(context.agent, AgentView) else None
+    return context.agent._branch if isinstance(context.agent, AgentView) else None
 
 
 def view_of(agent: LlmAgent, branch: Branch) -> LlmAgent:

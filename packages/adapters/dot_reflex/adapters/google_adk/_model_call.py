@@ -48,7 +48,7 @@ class AdkModelCall(ModelCall[Responses]):
         self.held, branch.released = self._said(branch.released) if branch.released else None, None
 
     async def stream(self) -> AsyncGenerator[LlmResponse, None]:
-        request, holding = self.request, self.holding and not self._is_narration()
+        request, may_answer = self.request, not self._is_narration()
         request.contents = self.conversation.weave([*as_conversation(request.contents)], spoken)
         if self.conversation.run.model:
             request.contents = [*made_portable(request.contents, self.model)]
@@ -56,7 +56,7 @@ class AdkModelCall(ModelCall[Responses]):
         async with aclosing(self.model.generate_content_async(request, stream=self.streams)) as responses:
             async for response in responses:
                 # A whole text is not always the last response: some models send their calls after it.
-                if not response.partial or kept or (holding and words_in(response.content)):
+                if not response.partial or kept or (may_answer and words_in(response.content) and self.holding):
                     kept.append(response)
                     self.usage = response.usage_metadata or self.usage
                 else:

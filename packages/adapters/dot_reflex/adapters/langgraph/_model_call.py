@@ -85,7 +85,7 @@ class GraphModelCall(ModelCall[Any]):
         # By this test a chat model decides to stream.
         streams = any(hasattr(handler, "tap_output_iter") for handler in getattr(callbacks, "handlers", ()))
         self.shown = streams and not self.holding
-        if self.holding and isinstance(callbacks, BaseCallbackManager):
+        if streams and self.holding and isinstance(callbacks, BaseCallbackManager):
             callbacks = callbacks.copy()
             callbacks.add_tags([TAG_NOSTREAM])
             config = {**config, "callbacks": callbacks}

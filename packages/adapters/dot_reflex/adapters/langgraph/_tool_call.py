@@ -38,8 +38,9 @@ async def call_tool(
         # A retry by the user's middleware or policy is not the agent repeating itself.
         is_retry = invocation.failed.get(name) == call["args"]
         verdict = Verdict() if is_retry else await _judge(invocation, call, request.tool)
-        output = ToolMessage(verdict.message, tool_call_id=id, name=call["name"], status="error")
-        if verdict.directive == "proceed":
+        if verdict.directive != "proceed":
+            output = ToolMessage(verdict.message, tool_call_id=id, name=call["name"], status="error")
+        else:
             try:
                 with setting(_RUNNING, name), conversation.calling():
                     output = await either(execute, execute, request)

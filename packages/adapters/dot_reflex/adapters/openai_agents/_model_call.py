@@ -2,9 +2,10 @@
 
 import asyncio
 import copy
-from collections.abc import AsyncGenerator, Awaitable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from agents import FunctionTool, Model, ModelResponse, ModelSettings, ModelTimeoutError, Usage
@@ -37,6 +38,16 @@ def without_timeout(settings: ModelSettings) -> ModelSettings:
     twin = copy.copy(settings)
     vars(twin).update({"timeout": None, _TIMEOUT: settings.timeout})
     return twin
+
+
+async def _in_time(seconds: float, started: float, step: Awaitable[Any]) -> Any:
+    try:
+        async with asyncio.timeout_at(started + seconds) as clock:
+            return await step
+    except TimeoutError:
+        if clock.expired():
+            raise ModelTimeoutError(seconds) from None
+        raise
 
 
 class SdkModelCall(ModelCall[ModelResponse]):
@@ -73,15 +84,15 @@ class SdkModelCall(ModelCall[ModelResponse]):
 
     async def stream(self) -> AsyncGenerator[TResponseStreamEvent, None]:
         model, request = self._prepared()
-        started = asyncio.get_running_loop().time()
+        in_time = self._clock()
         if not self.streams:
-            self._received(model, await self._in_time(model.get_response(**request), started))
+            self._received(model, await in_time(model.get_response(**request)))
             return
         holds, finished = self.holding, []
         positional = [request.pop(name) for name in _POSITIONAL]  # as the SDK passes them
         stream: Any = model.stream_response(*positional, **request)
         try:
-            while event := await self._in_time(anext(stream, None), started):
+            while event := await in_time(anext(stream, None)):
                 self.unshown.append(event)
                 if event.type == "response.output_item.done":
                     finished.append(event.item)
@@ -163,16 +174,11 @@ class SdkModelCall(ModelCall[ModelResponse]):
         settings = replace(request["model_settings"], reasoning=its.reasoning, verbosity=its.verbosity)
         return model, request | {"model_settings": settings}
 
-    async def _in_time(self, step: Awaitable[Any], started: float) -> Any:
+    def _clock(self) -> Callable[[Awaitable[Any]], Awaitable[Any]]:
+        """What to put around each step of a request that starts now."""
         settings = filter(None, (self.invocation.config.model_settings, self.invocation.agent.model_settings))
         seconds = next(filter(None, (each.timeout or vars(each).get(_TIMEOUT) for each in settings)), None)
-        try:
-            async with asyncio.timeout_at(seconds and started + seconds) as clock:
-                return await step
-        except TimeoutError:
-            if seconds and clock.expired():
-                raise ModelTimeoutError(seconds) from None
-            raise
+        return partial(_in_time, seconds, asyncio.get_running_loop().time()) if seconds else lambda step: step
 
     def _received(self, model: Model, response: ModelResponse) -> None:
         self.response = response

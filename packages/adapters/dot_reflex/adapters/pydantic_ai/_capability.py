@@ -24,8 +24,9 @@ class Supervision(AbstractCapability[Any]):
         return CapabilityOrdering(position="innermost")
 
     def get_toolset(self) -> FunctionToolset[Any] | None:
-        tool: Tool[Any] = Tool(lambda: "A person has answered.", name=QUESTION)
-        return FunctionToolset([tool]) if self.invocation.adapter.pauses else None
+        if not self.invocation.adapter.pauses:
+            return None
+        return FunctionToolset([Tool(lambda: "A person has answered.", name=QUESTION)])
 
     def get_wrapper_model(self, model: Model) -> Model:
         return SupervisedModel(model, self.invocation)

@@ -11,7 +11,7 @@ from pydantic_ai.models import CompletedStreamedResponse, Model, ModelRequestPar
 from pydantic_ai.models.wrapper import WrapperModel
 
 from ... import Question, ReflexError
-from ...kit import Conversation, ModelCall, field
+from ...kit import Conversation, ModelCall
 from ._invocation import QUESTION, Invocation
 
 _Stamped = TypeVar("_Stamped", ModelResponse, StreamedResponse)
@@ -58,8 +58,9 @@ class _Call(ModelCall[ModelResponse]):
     ) -> None:
         super().__init__(model.invocation.conversation, model.invocation.agent)
         self.model, self.invocation, self.history, self.settings = model.wrapped, model.invocation, history, settings
-        self.parameters = replace(
-            parameters, function_tools=[t for t in parameters.function_tools if t.name != QUESTION]
+        tools = [tool for tool in parameters.function_tools if tool.name != QUESTION]
+        self.parameters = (
+            parameters if tools == parameters.function_tools else replace(parameters, function_tools=tools)
         )
         self.streams, self.context = streams, context
         self.typed = {tool.name for tool in parameters.output_tools}
@@ -148,7 +149,11 @@ def _current(conversation: Conversation, usual: Any) -> Any:
 
 def _without_questions(history: list[Any]) -> list[Any]:
     """The calls that only carried a pause were never the model's, so it is not shown them."""
-    parts = ([part for part in message.parts if field(part, "tool_name") != QUESTION] for message in history)
-    return [
-        replace(message, parts=kept) for message, kept in zip(history, parts, strict=True) if kept or not message.parts
-    ]
+    shown = []
+    for message in history:
+        kept = [part for part in message.parts if getattr(part, "tool_name", None) != QUESTION]
+        if len(kept) == len(message.parts):
+            shown.append(message)
+        elif kept:
+            shown.append(replace(message, parts=kept))
+    return shown
