@@ -77,6 +77,64 @@ def test_words_are_generated_only_when_wanted(action, rationale, words):
     assert len(server.requests) == 2 + words
 
 
+VOCABULARY = ["continue", "stop", "_success", "_failure", "verify"]
+# Twenty tokens are likelier than `verify`.
+CHANCES = {"": {"continue": 0.6, "stop": 0.1, "verify": 0.001} | {f"#{n}": 0.01 for n in range(20)}}
+CHANCES["stop"] = {"_success": 0.75, "_failure": 0.25}
+
+
+def like_vllm(chosen_tokens="scored", tokenize=None):
+    """After the source of vLLM 0.36."""
+
+    def reply(handler):
+        body = handler.body
+        if handler.server.requests[-1]["path"].endswith("/tokenize"):
+            return tokenize or http(200, {"tokens": [n for n, text in enumerate(VOCABULARY) if text in body["prompt"]]})
+        if "logprobs" not in body:
+            return completion(OPENING + "verify")
+        chances = CHANCES[body["prompt"].rpartition(OPENING)[2]]
+        tokens = sorted(chances, key=chances.get)[-body["logprobs"] :]
+        if "logprob_token_ids" in body and chosen_tokens == "refused":
+            return http(400, {"error": {"message": "logprobs must equal len(logprob_token_ids)"}})
+        if "logprob_token_ids" in body and chosen_tokens == "scored":
+            tokens = [tokens[-1], *(VOCABULARY[number] for number in body["logprob_token_ids"])]
+        choice = {"text": "", "logprobs": vllm({token: chances.get(token, 1e-12) for token in tokens})}
+        return http(200, {"choices": [choice], "system_fingerprint": "vllm-0.36.0-1a2b3c4d"})
+
+    return reply
+
+
+@pytest.mark.parametrize("root", ["", "/proxy"])
+def test_vllm_scores_the_actions_own_tokens_however_unlikely(caplog, root):
+    with scripted(like_vllm()) as server:
+        decider = OpenAIDecider(f"{server.url}{root}/v1", "reflex")
+        answers = [decider.predict(TRAJECTORY) for _ in range(2)]
+    expected = {"continue": 0.6, "stop_successfully": 0.075, "stop_failure": 0.025, "verify": 0.001}
+    for answer in answers:
+        assert {name: answer["probabilities"][name] * 0.701 for name in expected} == pytest.approx(expected)
+    assert [request["path"] for request in server.requests].count(f"{root}/tokenize") == 1 and not caplog.records
+
+
+@pytest.mark.parametrize(
+    ("server_is", "warning"),
+    [
+        ({"chosen_tokens": "ignored"}, None),
+        ({"chosen_tokens": "refused"}, "refused our logprob_token_ids"),
+        ({"tokenize": NOT_FOUND}, "/tokenize answered 404"),
+        ({"tokenize": http(503, b"down")}, "/tokenize answered 503"),
+        ({"tokenize": http(200, {"tokens": ["a"]})}, "/tokenize answered 200"),
+    ],
+)
+def test_an_older_vllm_or_one_behind_a_proxy_gives_its_top_twenty(caplog, server_is, warning):
+    with scripted(like_vllm(**server_is)) as server:
+        decider = OpenAIDecider(server.url, "reflex", retries=0)
+        answers = [decider.predict(TRAJECTORY) for _ in range(2)]
+    for answer in answers:
+        assert (answer["confidence"], answer["probabilities"]["verify"]) == (pytest.approx(0.6 / 0.7), 0)
+    assert server.requests[-1]["body"]["logprobs"] == 20
+    assert [warning in record.message for record in caplog.records] == [True] * bool(warning)
+
+
 @pytest.mark.parametrize("words", ["!!!", WORDS.replace('"confidence"', '"action":"continue","confidence"')])
 def test_bad_words_never_change_the_action(words):
     with scripted(model({"": {"verify": 0.9}}, words=words)) as server:

@@ -54,6 +54,7 @@ class OpenAIDecider(HttpDecider):
         self._may_be_chatty = template is None and one_pass is None
         self._modes = _modes_to_try(api, one_pass, self._may_be_chatty)
         self._refused: frozenset[str] = frozenset()
+        self._action_tokens: list[int] | None = None  # until vLLM has been asked for them
 
     async def _decide(self, trajectory: dict[str, Any], post: Post) -> dict[str, Any]:
         """The first mode to give a valid decision is kept. Until then each decision tries them all."""
@@ -97,12 +98,30 @@ class OpenAIDecider(HttpDecider):
             self._opening = _prompt.opening_of(sample.text)
             requests.generations.clear()
         prompt = self._template.fill(trajectory)
-        decision = _replies.from_probabilities(await action_probabilities(requests, prompt + self._opening))
+        tokens = self._action_tokens
+        probabilities = await action_probabilities(requests, prompt + self._opening, tokens or ())
+        if tokens is None and requests.generations[0].from_vllm:  # which only a reply can tell
+            tokens = self._action_tokens = await self._ask_for_tokens(requests, self._opening)
+            if tokens:
+                probabilities = await action_probabilities(requests, prompt + self._opening, tokens)
+        decision = _replies.from_probabilities(probabilities)
         if not _prompt.needs_words(decision, self._rationale):
             return decision
         start = self._opening + decision["action"]
         words = await requests.complete(prompt + start, _prompt.REPLY_TOKENS)
         return _replies.with_words(decision, start + words.text)
+
+    async def _ask_for_tokens(self, requests: "Requests", opening: str) -> list[int]:
+        from logging import getLogger
+
+        from ._connections import NoReply
+
+        try:
+            return await requests.action_tokens(opening)
+        except NoReply as error:
+            said = "the decider at %s scores only its likeliest tokens, since /tokenize %s"
+            getLogger("dot_reflex").warning(said, self._place, self._safe(str(error)))
+            return []
 
     async def _generate(self, requests: "Requests", trajectory: Mapping[str, Any]) -> dict[str, Any]:
         opening = self._template.opening or ""

@@ -54,6 +54,11 @@ class _Usage(BaseModel):
 class _Body(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: _Usage | None = None
+    system_fingerprint: Any = None
+
+
+class _Tokenized(BaseModel):
+    tokens: list[int] = Field(min_length=1)
 
 
 class Generation(NamedTuple):
@@ -62,6 +67,7 @@ class Generation(NamedTuple):
     input_tokens: int
     output_tokens: int
     cut_off: bool
+    from_vllm: bool
 
 
 class Unsupported(NoReply):
@@ -81,7 +87,16 @@ def read_generation(reply: Reply) -> Generation:
     text = choice.message.text if choice.message else choice.text
     candidates = [(token, exp(score)) for token, score in _first_position(choice.logprobs) if score is not None]
     cut_off = choice.finish_reason == "length"
-    return Generation(text or "", candidates, usage.prompt_tokens or 0, usage.completion_tokens or 0, cut_off)
+    tokens = usage.prompt_tokens or 0, usage.completion_tokens or 0
+    return Generation(text or "", candidates, *tokens, cut_off, str(body.system_fingerprint).startswith("vllm"))
+
+
+def read_token_ids(reply: Reply) -> list[int]:
+    """The different tokens in a reply of vLLM's `/tokenize`."""
+    try:
+        return sorted(set(_Tokenized.model_validate(reply.body).tokens))
+    except ValidationError:
+        raise NoReply(f"answered {reply.status}: {reply.text}") from None
 
 
 def _first_position(scores: _LogProbabilities | None) -> list[tuple[str, Any]]:
