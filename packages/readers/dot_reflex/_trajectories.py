@@ -1,7 +1,7 @@
 """The situation in a trajectory: as data where dot-reflex built it, and by inference where another program did."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
@@ -49,11 +49,16 @@ class _Form(BaseModel):
 
 def situation_of(trajectory: dict[str, Any], known: Container[str]) -> Situation:
     """`known` are the signals that the rules have a response to."""
+    return recorded_situation(trajectory) or _inferred(trajectory, known)
+
+
+def recorded_situation(trajectory: Mapping[str, Any]) -> Situation | None:
+    """None for another program's trajectory."""
     history = trajectory["execution_history"]
     try:
         form = _Form.model_validate(history[0].get("situation") if history else None)
     except ValidationError:
-        return _inferred(trajectory, known)
+        return None
     findings = [Finding(name, evidence or "", firm=evidence is not None) for name, evidence, _ in form.signals]
     standing = Standing(form.grade, form.reason, certain=form.certain) if form.grade else None
     responses = {name: response for name, _, response in form.signals if response}

@@ -4,7 +4,7 @@ from math import log
 import pytest
 
 from decider_servers import TRAJECTORY, decision, http, scripted
-from dot_reflex import InputError
+from dot_reflex import Completion, InputError, Supervisor, ToolCall, ToolResult
 from dot_reflex.client import DeciderUnavailable, OpenAIDecider
 
 NOT_FOUND = http(404, b"404 page not found")
@@ -75,6 +75,30 @@ def test_words_are_generated_only_when_wanted(action, rationale, words):
     assert (answer["action"], answer["confidence"]) == (action, 1)
     assert answer["recovery_instructions"] == ("Run the tests." if words else None)
     assert len(server.requests) == 2 + words
+
+
+@pytest.mark.parametrize(("rationale", "words"), [("needed", False), ("always", True)])
+def test_no_words_are_waited_for_where_the_monitors_have_evidence(rationale, words):
+    with scripted(model({"": {"verify": 0.9}})) as server:
+        decider = OpenAIDecider(server.url, "reflex", rationale=rationale)
+        run = Supervisor(settings=False, decider=decider).start("Fix the login bug")
+        run.observe(ToolCall("1", "write_file", {"path": "login.py", "content": "x = 1"}))
+        run.observe(ToolResult("1", "saved"))
+        verdict = run.observe(Completion("Fixed, and all tests pass."))
+    (evidence, *_) = verdict.evidence.values()
+    assert (verdict.action, verdict.rationale, "Run the tests." in verdict.message) == ("verify", evidence, words)
+    assert (server.requests[-1]["body"]["max_tokens"] > 1) == words
+
+
+def test_words_are_waited_for_where_only_the_model_sees_a_fault():
+    with scripted(model({"": {"retry_differently": 0.9}})) as server:
+        supervisor = Supervisor(
+            settings=False, decider=OpenAIDecider(server.url, "reflex"), decision_points=["failure"]
+        )
+        run = supervisor.start("Get the price list")
+        run.observe(ToolCall("1", "get_prices", {}))
+        verdict = run.observe(ToolResult("1", "Not found", status="error"))
+    assert verdict.rationale == "Nothing ran." and "Run the tests." in verdict.message
 
 
 VOCABULARY = ["continue", "stop", "_success", "_failure", "verify"]

@@ -105,7 +105,7 @@ class OpenAIDecider(HttpDecider):
             if tokens:
                 probabilities = await action_probabilities(requests, prompt + self._opening, tokens)
         decision = _replies.from_probabilities(probabilities)
-        if not _prompt.needs_words(decision, self._rationale):
+        if not _prompt.needs_words(decision, self._rationale, trajectory):
             return decision
         start = self._opening + decision["action"]
         words = await requests.complete(prompt + start, _prompt.REPLY_TOKENS)

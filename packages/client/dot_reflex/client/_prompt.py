@@ -128,6 +128,17 @@ def check_rationale(rationale: object) -> None:
         raise InputError(f"rationale must be one of {', '.join(get_args(Rationale))}")
 
 
-def needs_words(decision: Mapping[str, Any], rationale: Rationale) -> bool:
+def needs_words(decision: Mapping[str, Any], rationale: Rationale, trajectory: Mapping[str, Any]) -> bool:
     wanted = {"needed": _NEEDS_WORDS, "always": ACTIONS, "never": ()}[rationale]
-    return bool(decision["parse_valid"]) and decision["action"] in wanted
+    if not (decision["parse_valid"] and decision["action"] in wanted):
+        return False
+    return rationale == "always" or not _evidence_serves(trajectory)
+
+
+def _evidence_serves(trajectory: Mapping[str, Any]) -> bool:
+    """Where the rules would step in too, the supervisor gives their evidence as the reason, and not a decider's."""
+    from .._deciding._rules import propose
+    from .._trajectories import recorded_situation
+
+    situation = recorded_situation(trajectory)
+    return situation is not None and propose(situation).cause != "decider"

@@ -64,23 +64,24 @@ class DotReflex:
 
     def predict(self, trajectory: Mapping[str, Any]) -> dict[str, Any]:
         """Return a decision, valid or not. Raises `InputError` for a bad or oversized trajectory."""
-        return drive(self._decide(self._encode(trajectory)))
+        return drive(self._decide(*self._encode(trajectory)))
 
     async def apredict(self, trajectory: Mapping[str, Any]) -> dict[str, Any]:
-        return await adrive(self._decide(await asyncio.to_thread(self._encode, trajectory)))
+        return await adrive(self._decide(*await asyncio.to_thread(self._encode, trajectory)))
 
-    def _encode(self, trajectory: Mapping[str, Any]) -> list[int]:
-        text = self._template.fill(check_trajectory(trajectory))
+    def _encode(self, trajectory: Mapping[str, Any]) -> tuple[dict[str, Any], list[int]]:
+        checked = check_trajectory(trajectory)
+        text = self._template.fill(checked)
         _prompt.reject_oversized(_prompt.fewest_tokens(text))  # spares the tokenizer megabytes
         prompt = self._engine.encode(text, whole=True)
         _prompt.reject_oversized(len(prompt))
-        return prompt
+        return checked, prompt
 
-    def _decide(self, prompt: list[int]) -> Flow[dict[str, Any]]:
+    def _decide(self, trajectory: dict[str, Any], prompt: list[int]) -> Flow[dict[str, Any]]:
         started, written = time.perf_counter(), None
         if self._one_pass:
             decision = _replies.from_probabilities((yield _wait_for(self._scheduler.score(prompt))))
-            if _prompt.needs_words(decision, self._rationale):
+            if _prompt.needs_words(decision, self._rationale, trajectory):
                 opening = self._opening + decision["action"]
                 written = yield _wait_for(self._scheduler.write(prompt, opening, _prompt.REPLY_TOKENS))
                 decision = _replies.with_words(decision, written.text)
