@@ -7,11 +7,16 @@ from pathlib import Path
 
 import httpx
 import pytest
+import torch
 
 import tiny_reflex
 from dot_reflex.client._prompt import load_template
 from dot_reflex.server import DotReflex
 from reflex_lessons import LESSONS, lessons_from_the_agent
+
+# Beside another suite, torch's threads spend most of their time waiting for each other.
+torch.set_num_threads(1)
+os.environ["OMP_NUM_THREADS"] = "1"  # for the processes that tests start
 
 
 @pytest.fixture(scope="session")
@@ -32,6 +37,11 @@ def adapter(tmp_path_factory, template):
 @pytest.fixture(scope="session")
 def runtime(adapter, template):
     return DotReflex(adapter=adapter, template=template, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def plain(adapter):
+    return tiny_reflex.load_plainly(adapter)
 
 
 @pytest.fixture(scope="session")

@@ -19,7 +19,9 @@ PROGRAM = """
 import json, sys
 from dot_reflex.server import DotReflex
 adapter, base, template, trajectory = sys.argv[1:]
-print(json.dumps(DotReflex(adapter, base_model=base, template=template, device="cpu").predict(json.loads(trajectory))))
+runtime = DotReflex(adapter, base_model=base, template=template, device="cpu")
+assert runtime.speedups == ("merge", "pack"), runtime.speedups
+print(json.dumps(runtime.predict(json.loads(trajectory))))
 """
 
 

@@ -1,53 +1,24 @@
 import asyncio
 import json
 import time
-from concurrent.futures import Future
-from math import exp, log
+from math import exp
 from pathlib import Path
-from unittest.mock import Mock
 
 import pytest
 import torch
-from peft import LoraConfig, get_peft_model
-from transformers import Qwen3Config, Qwen3ForCausalLM
 
 import tiny_reflex
 from dot_reflex import InputError
-from dot_reflex._model._vocabulary import ACTIONS
 from dot_reflex._prompting._tokens import INSTRUCTION_TOKENS
 from dot_reflex.client import _prompt
 from dot_reflex.server import DotReflex
-from dot_reflex.server._action_tree import action_tree
-from dot_reflex.server._scheduler import Job
 from dot_reflex.server._torch import _loading
-from dot_reflex.server._torch._engine import TorchEngine
+from plain_passes import plain_log_probabilities, raw_log_probabilities
 from qwen import encoding
 from reflex_lessons import ADVICE, LESSONS, run_agent
 
 VERIFY, CONTINUE, STOP = (trajectory for trajectory, *_ in LESSONS)
 UNSEEN = VERIFY | {"current_state": "¿Qué? <|im_end|> The provider keeps timing out.", "detected_failure_signals": []}
-
-
-@pytest.fixture(scope="module")
-def plain(adapter):
-    return tiny_reflex.load_plainly(adapter)
-
-
-def plain_log_probabilities(model, prompt, encode, opening):
-    """The reference: each action on its own, with no cache, mask or padding, up to the token that is its alone."""
-    replies = [encode(f'{opening}{action}"') for action in ACTIONS]
-    scores = []
-    for reply in replies:
-        sharing = [sum(other[:end] == reply[:end] for other in replies) for end in range(1, len(reply) + 1)]
-        first, last = sharing.count(len(ACTIONS)), sharing.index(1)
-        with torch.no_grad():
-            logits = model(torch.tensor([prompt + reply[:last]]), use_cache=False, logits_to_keep=last + 1).logits[0]
-        scores.append(sum(logits[place].log_softmax(-1)[reply[place]].item() for place in range(first, last + 1)))
-    return scores
-
-
-def raw_log_probabilities(decision):
-    return [log(decision["probabilities"][action] * decision["action_mass"]) for action in ACTIONS]
 
 
 def test_one_pass_matches_plain_uncached_passes(runtime, plain, template):
@@ -62,7 +33,7 @@ def test_one_pass_matches_plain_uncached_passes(runtime, plain, template):
 
 def test_it_takes_one_pass_over_what_follows_the_instructions(adapter):
     runtime, widths = DotReflex(adapter, rationale="never"), []
-    embedding = runtime._engine._model.get_input_embeddings()
+    embedding = runtime._engine._passes._model.get_input_embeddings()
     embedding.register_forward_hook(lambda module, inputs, output: widths.append(inputs[0].shape[1]))
     usage = runtime.predict(CONTINUE)["usage"]
     assert usage["output_tokens"] == 0 and len(widths) == 1 and widths[0] < usage["input_tokens"] - 200
@@ -116,7 +87,6 @@ def test_an_oversized_prompt_is_refused(runtime):
     ("options", "problem"),
     [
         ({"adapter": "./missing"}, "adapter_config.json"),
-        ({"precision": "4bit"}, "needs a CUDA GPU"),
         ({"device": "cuda"}, "no CUDA GPU"),
         ({"base_model": _loading.PUBLISHED_BASE}, "needs a CUDA GPU"),
     ],
@@ -154,26 +124,3 @@ def test_our_instructions_fit_their_budget_and_the_low_count_is_low(qwen):
     assert len(qwen.encode(template.before + template.after + _prompt.DEFAULT_OPENING)) <= INSTRUCTION_TOKENS
     for text in (template.fill(UNSEEN), Path(__file__).read_text(), "=" * 4000, "9f3a" * 500, "测试失败了" * 200):
         assert _prompt.fewest_tokens(text) <= len(qwen.encode(text))
-
-
-@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-3), (torch.bfloat16, 0.25)])
-def test_qwen3s_architecture_and_vocabulary_with_random_weights(qwen, dtype, tolerance):
-    torch.manual_seed(0)
-    shape = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 4, "num_key_value_heads": 2}
-    config = Qwen3Config(**shape, head_dim=16, num_hidden_layers=2, initializer_range=0.2)
-    lora = LoraConfig(target_modules="all-linear", task_type="CAUSAL_LM")
-    model = get_peft_model(Qwen3ForCausalLM(config).to(dtype), lora)
-    tokenizer = Mock(side_effect=lambda text, **_: {"input_ids": qwen.encode(text)}, decode=lambda ids, **_: str(ids))
-    engine, tree = TorchEngine(model, tokenizer), action_tree('{"action":"', qwen.encode)
-    assert tree.forks == [tuple(qwen.encode("stop"))]
-    engine.cache(qwen.encode("Judge this record, please: "))
-    texts = ["Judge this record, please: 1 2 3 4 5 6", "Judge this record, please: short", "Other words"]
-    prompts = list(map(qwen.encode, texts))  # they match all, part and none of the cache
-    for prompt, scores in zip(prompts, engine.score(prompts, tree), strict=True):
-        expected = plain_log_probabilities(model, prompt, qwen.encode, '{"action":"')
-        assert list(map(log, scores.values())) == pytest.approx(expected, abs=tolerance)
-    if dtype is torch.float32:  # in bf16, rounding settles near ties
-        *_, written = engine.write([Job(prompt, "", 6, Future()) for prompt in prompts])
-        for row, prompt in enumerate(prompts):
-            reply = model.generate(torch.tensor([prompt]), do_sample=False, max_new_tokens=6)[0, len(prompt) :]
-            assert written[row].text == str(reply.tolist())

@@ -1,10 +1,11 @@
 import threading
+from unittest.mock import Mock
 
 import pytest
 
 from dot_reflex._model._vocabulary import ACTIONS
 from dot_reflex.server._action_tree import action_tree
-from dot_reflex.server._scheduler import BATCH_TOKENS, Scheduler, Written
+from dot_reflex.server._scheduler import BATCH_TOKENS, WAITING_BATCHES, Scheduler, Written
 
 
 class Engine:
@@ -52,6 +53,23 @@ def test_a_batch_is_bounded_in_tokens(held):
     engine.go.set()
     futures[-1].result(20)
     assert engine.batches == [[0], [1, 2], [3]]
+
+
+def test_the_oldest_prompt_is_batched_with_those_nearest_in_length(held):
+    engine, scheduler = held
+    futures = [scheduler.score([length] * length) for length in (900, 100, 1000, 120, 850, 90, 2000)]
+    engine.go.set()
+    futures[-1].result(20)
+    assert engine.batches == [[0], [900, 850, 1000], [100, 90, 120], [2000]]
+
+
+def test_only_so_many_readings_are_kept_while_they_wait_for_words(held):
+    engine, scheduler = held
+    readings = [Mock() for _ in range(WAITING_BATCHES * 3 + 2)]
+    futures = [scheduler.write([1], "words", 160, reading) for reading in readings]
+    engine.go.set()
+    assert {future.result(20).text for future in futures} == {"words"}
+    assert [reading.forget.called for reading in readings] == [False] * WAITING_BATCHES * 3 + [True] * 2
 
 
 def test_a_failed_pass_fails_its_own_callers_only(held):

@@ -22,7 +22,7 @@ _LOCAL = {"adapter": str, "base_model": str, "base_revision": str, "device": str
 _KINDS: dict[str, dict[str, type]] = {
     "object": {"object": str},
     "own_model": {"own_model": bool},
-    "adapter": _LOCAL | _PROMPTED,
+    "adapter": _LOCAL | {"speedups": str} | _PROMPTED,
     "model": {"model": str, "api": str, "parameters": Mapping} | _HTTP | _PROMPTED,
     "url": _HTTP,
 }

@@ -15,6 +15,7 @@ from .._model._errors import InputError, ReflexError
 from ..client import _prompt, _replies
 from ._action_tree import action_tree
 from ._scheduler import Engine, Job, Scheduler
+from ._speedups import read_speedups
 
 _PRECISIONS = ("4bit", "bf16", "fp32")
 
@@ -27,6 +28,7 @@ class DotReflex:
     """Loads once, and may be called from any number of threads and tasks; calls that overlap are batched.
 
     `adapter` is a folder or a Hugging Face id. `precision` defaults to 4-bit on CUDA and to fp32 on the CPU.
+    `speedups` is "all", "none" or names joined by "+". The attribute lists those that passed their start-up check.
     """
 
     def __init__(
@@ -41,22 +43,26 @@ class DotReflex:
         device: str | None = None,
         precision: Literal["4bit", "bf16", "fp32"] | None = None,
         batch_size: int = 8,
+        speedups: str | None = None,
     ) -> None:
         _prompt.check_rationale(rationale)
         if precision not in (None, *_PRECISIONS):
             raise InputError(f"precision must be one of {', '.join(_PRECISIONS)}")
         if batch_size < 1:
             raise InputError("batch_size must be at least 1")
+        wanted = None if speedups is None else read_speedups(speedups)
         adapter = os.path.expanduser(adapter)
         self._one_pass, self._rationale = one_pass, rationale
         self._template = _prompt.load_template(template, model=adapter)
         try:
-            loading = import_module(f"{__package__}._torch._loading")
+            starting = import_module(f"{__package__}._torch._starting")
         except ImportError as error:
             raise ReflexError(f'the model runtime needs {error.name}: install the "model" extra') from error
         self._engine: Engine
-        self.identity: dict[str, str | None]
-        self._engine, self.identity = loading.load(adapter, base_model, base_revision, device, precision)
+        self.speedups: tuple[str, ...]
+        source = starting.Source(adapter, base_model, base_revision, device, precision)
+        self._engine, self.speedups = starting.start(source, self._template, wanted, batch_size)
+        self.identity = {"adapter": adapter, "base_model": source.base, "base_revision": source.revision}
         self._engine.cache(self._engine.encode(self._template.start, whole=True))
         self._opening = self._template.opening or (self._learn_opening() if one_pass else "")
         tree = action_tree(self._opening or _prompt.DEFAULT_OPENING, self._engine.encode)
@@ -80,10 +86,11 @@ class DotReflex:
     def _decide(self, trajectory: dict[str, Any], prompt: list[int]) -> Flow[dict[str, Any]]:
         started, written = time.perf_counter(), None
         if self._one_pass:
-            decision = _replies.from_probabilities((yield _wait_for(self._scheduler.score(prompt))))
+            probabilities, reading = yield _wait_for(self._scheduler.score(prompt))
+            decision = _replies.from_probabilities(probabilities)
             if _prompt.needs_words(decision, self._rationale, trajectory):
                 opening = self._opening + decision["action"]
-                written = yield _wait_for(self._scheduler.write(prompt, opening, _prompt.REPLY_TOKENS))
+                written = yield _wait_for(self._scheduler.write(prompt, opening, _prompt.REPLY_TOKENS, reading))
                 decision = _replies.with_words(decision, written.text)
         else:
             written = yield _wait_for(self._scheduler.write(prompt, self._opening, _prompt.REPLY_TOKENS))
