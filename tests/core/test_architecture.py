@@ -89,19 +89,9 @@ def test_only_the_modules_above_the_stages_reach_out_of_core():
     inside = {"dot_reflex", *(path.stem for path in CORE.iterdir())}
     outside = {module: names for module in core if (names := packages_imported_by(module) - inside)}
     assert outside == {
-        "dot_reflex._wiring": {
-            "_checks",
-            "_classifier",
-            "_host",
-            "_policy",
-            "_prompting",
-            "_reader",
-            "_redaction",
-            "_stores",
-            "_workspace",
-        },
+        "dot_reflex._replay": {"_wiring"},
         "dot_reflex._rules_decider": {"_trajectories"},
-        "dot_reflex._supervisor": {"_host"},  # it reads the settings
+        "dot_reflex._supervisor": {"_host", "_wiring"},  # it reads the settings
     }
     libraries = {name.split(".")[0] for module in core for name in imports(module)}
     assert libraries - sys.stdlib_module_names <= CORE_LIBRARIES
