@@ -188,6 +188,11 @@ class Failing(MemoryStore):
             raise OSError("down")
         return super().write_run(write)
 
+    def write_question(self, old, new):
+        if self.is_down:
+            raise OSError("down")
+        return super().write_question(old, new)
+
 
 def test_with_the_store_down_only_calls_under_a_rule_are_refused_and_they_do_not_count():
     store = Failing()
@@ -198,6 +203,17 @@ def test_with_the_store_down_only_calls_under_a_rule_are_refused_and_they_do_not
     assert agent.call("lookup_order", {"order_id": "B"}, "a lamp").directive == "proceed"
     store.is_down = False
     assert refund(agent, "B")
+
+
+def test_with_the_store_down_a_rule_refuses_and_opens_no_question_that_nobody_could_find():
+    store = Failing()
+    agent = desk({"tool": "issue_refund", "then": "ask"}, store=store, ask="pause")
+    store.is_down = True
+    verdict = agent.call("issue_refund", {"order_id": "A"})
+    assert (verdict.directive, verdict.question, agent.run.outcome) == ("block", None, None)
+    store.is_down = False
+    assert agent.call("issue_refund", {"order_id": "A"}).directive == "pause"
+    assert len(agent.supervisor.pending()) == 1
 
 
 def test_with_its_past_lost_only_calls_under_a_rule_are_refused():

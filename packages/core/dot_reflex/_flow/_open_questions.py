@@ -103,15 +103,19 @@ class OpenQuestions:
     def about_answer(self) -> HeldQuestion | None:
         return next((held for held in self.held if held.point == "answer"), None)
 
-    def open(self, held: HeldQuestion) -> Flow[None]:
+    def open(self, held: HeldQuestion, *, needs_the_store: bool) -> Flow[bool]:
         yield from self._journal.lease()
-        push(self.held, held, _MOST_OPEN)
-        self.just_opened = question = held.subject.reveal(held.question) if held.subject else held.question
+        question = held.subject.reveal(held.question) if held.subject else held.question
         if store := self._store:
             try:
                 yield from perform(lambda: store.ask(question, held.expires))
             except Exception as error:
                 self._journal.fault("storing a question", error)
+                if needs_the_store:
+                    return False
+        push(self.held, held, _MOST_OPEN)
+        self.just_opened = question
+        return True
 
     def answer_to(self, held: HeldQuestion) -> Flow[bool | None]:
         """None while it may still come. No answer in time is a no."""

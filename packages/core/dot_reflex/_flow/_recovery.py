@@ -179,11 +179,12 @@ class Recovery:
             yield from context.intake.record(Approval(question.id, approved))
             return (yield from self._answered(approved, then))
         context.saves_every_event = True
-        self._ended = "paused"
         point, evidence, expires = situation.point, situation.evidence, time.time() + seconds
-        yield from context.questions.open(
-            HeldQuestion(question, point, self._choice, evidence, situation.standing, subject, then, expires)
-        )
+        held = HeldQuestion(question, point, self._choice, evidence, situation.standing, subject, then, expires)
+        is_ruled = subject is not None and context.rulebook.covers(subject.key)
+        if not (yield from context.questions.open(held, needs_the_store=is_ruled)):
+            return self._tell(closing=_messages.NOT_RECORDED)  # no approver could find it
+        self._ended = "paused"
         return self._verdict("pause", text, question=question)
 
     @property
