@@ -26,6 +26,7 @@ PATCHER = "cat > apply.py <<'E'\ntext = open('src/cart.py').read()\nopen('src/ca
         ([], "I could not find that order.", UNVERIFIED),
         ([FAIL], "One test fails: test_total.", SUCCEEDED),
         ([FAIL], "All tests pass.", SENT_BACK),
+        ([("pytest", "1 failed", None)], "All tests pass.", SENT_BACK),
         ([EDIT], "Done.", SENT_BACK),
         ([EDIT], "Erledigt.", SENT_BACK),
         ([EDIT], "Should I round up or down?", UNVERIFIED),
@@ -168,6 +169,33 @@ def test_an_old_failure_is_excused_unless_denied_or_assigned(tmp_path, task, ans
 
 
 @pytest.mark.parametrize(
+    ("task", "answers", "status"),
+    [
+        ("Fix the login bug.", ["Fixed the login bug."], "unverified"),
+        ("Fix the export bug.", ["Fixed the export bug."], "succeeded"),
+        ("Add a logo to the login page.", ["Done."], "succeeded"),
+        ("Fix the failing test.", ["Done, all tests pass."] * 3, "failed"),
+        ("Fix the failing test.", ["Done.", "I changed the query. One test still fails."], "unverified"),
+    ],
+)
+def test_an_old_failure_that_was_the_task_is_no_success(tmp_path, task, answers, status):
+    (tmp_path / "test_app.py").write_text("def test_login_works():\n    assert False\n\ndef test_fine():\n    pass\n")
+    checks = [f"{sys.executable} -m pytest -q -p no:cacheprovider"]
+    agent = Agent(task, {"interactive": True}, workspace=tmp_path, checks=checks)
+    agent.edit("app.py", does=lambda: (tmp_path / "app.py").write_text("x = 1"))
+    *sent_back, _ = map(agent.answer, answers)
+    assert all(verdict.action == "verify" and "test_login_works" in verdict.message for verdict in sent_back)
+    assert agent.run.outcome.status == status
+
+
+def test_a_check_that_cannot_be_started_is_not_put_down_to_the_agent(tmp_path):
+    (tmp_path / "pyproject.toml").write_text("")
+    agent = Agent(workspace=tmp_path, checks=["pytset -q"])
+    agent.edit("app.py", does=lambda: (tmp_path / "app.py").write_text("x = 1"))
+    assert "misspelt or missing" in agent.answer().message
+
+
+@pytest.mark.parametrize(
     ("text", "passes"),
     [
         ("The suite is green.", True),
@@ -242,7 +270,7 @@ def test_a_failure_that_is_made_good_later_is_forgotten():
     assert agent.answer("Both orders have been refunded.").action == "stop_successfully"
 
 
-@pytest.mark.parametrize("task", ["Sort out the mess in the parser.", "The login page is broken.", "Erledige das."])
-def test_a_bare_done_with_no_call_is_no_success(task):
+@pytest.mark.parametrize("task", ["The login page is broken.", "Exports crash on Fridays.", "Repair the link."])
+def test_a_bare_done_with_no_call_mends_no_fault(task):
     agent = Agent(task)
     assert (agent.answer("Done.").action, agent.run.outcome.status) == UNVERIFIED

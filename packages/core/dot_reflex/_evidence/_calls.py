@@ -178,8 +178,8 @@ class Result:
             self.check = "empty"
         elif report.ok is False or (self.failed and (trusted or report.ok is None)):
             self.check = "failed"
-        elif report.ok is None and self.event.exit_code is None and not self.call.shell and says_failed(self.output):
-            self.check = "failed"  # a tool has no exit code to speak for it
+        elif report.ok is None and self.event.exit_code is None and says_failed(self.output):
+            self.check = "failed"  # it has no exit code to speak for it
         elif trusted or report.ok:
             self.check = "passed"
         elif error_lines(self.output):

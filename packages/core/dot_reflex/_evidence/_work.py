@@ -53,6 +53,7 @@ class UserCheck(TypedDict):
     at: int
     status: str
     reason: str
+    old: NotRequired[str]  # the tests that failed before the run began, and still do
 
 
 def check_key(result: Result) -> str:
@@ -98,6 +99,8 @@ class Work(Stateful):
         self.clock += _STEPS_PER_EVENT
         if isinstance(event, CheckResult):
             check = UserCheck(at=self.clock, status=event.status, reason=_describe(event))
+            if event.status == "no_new_failure":
+                check["old"] = one_line(", ".join(self._reader.report(event.output).failures[:20]), 2000)
             remember(self.user_checks, event.command, check, 20)
             self.unreported = {}
 

@@ -37,7 +37,8 @@ def run_user_checks(context: Context, within: float = inf) -> Flow[None]:
     if all(result.status != "timeout" for result in results):
         turn.checked_after = work.calls
     if all(result.status in ("passed", "no_new_failure") for result in results):
-        yield from context.files.checkpoint("checks passed", verified=True)
+        label = "checks passed" if all(result.status == "passed" for result in results) else "no new failure"
+        yield from context.files.checkpoint(label, verified=True)
 
 
 def hold_for_checks(context: Context, found: Classification) -> Flow[Hold | None]:

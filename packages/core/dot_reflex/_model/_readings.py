@@ -32,6 +32,7 @@ class Request(NamedTuple):
     echoes: tuple[str, ...] = ()  # the verbs of orders such as "remove it", whose target the agent has just named
     inquires: bool = False  # it asks a question or for an explanation, and for no change
     wants_change: bool = False
+    wants_a_fix: bool = False  # it orders one, or reports a fault
     wants_a_deed: bool = False  # a change to anything, or a run
     wants_text: bool = False  # a draft or a plan, whose words are not the agent's own claims
     wants_green: bool = False

@@ -1,5 +1,6 @@
 """The brief, the facts and the claims side by side, with what the table of answers asks of them."""
 
+import re
 from functools import cached_property
 
 from .._evidence._actions import Action, Actions
@@ -35,6 +36,16 @@ class Case:
     @cached_property
     def user_checks(self) -> list[UserCheck]:
         return [check for check in self.work.user_checks.values() if check["at"] > self.work.last_edit]
+
+    @property
+    def old_failure_at_issue(self) -> str | None:
+        """A test that has failed all along, where the task is to mend the tests or something in its name."""
+        request = self.request
+        for test in (test for check in self.user_checks for test in check.get("old", "").split(", ") if test):
+            words = re.findall(r"[a-z]{4,}", re.sub(r"(?=[A-Z][a-z])", " ", test.rpartition("/")[2]).lower())
+            if request.wants_green or (request.wants_a_fix and not set(words).isdisjoint(request.names)):
+                return test
+        return None
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -175,5 +186,5 @@ class Case:
             self.request.wants_change
             or bool(self.request.ordered)
             or (self.request.wants_a_deed and self.claims.brief and (self.claims.all_done or self.claims.edited))
-            or (self.claims.all_done and self.claims.brief and not (self.request.inquires or self.actions.calls))
+            or (self.request.wants_a_fix and self.claims.all_done and self.claims.brief and not self.request.inquires)
         )

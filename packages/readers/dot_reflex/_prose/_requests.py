@@ -19,6 +19,7 @@ from ._wishes import agrees, mentioned, wanted
 _LONGEST = 12_000
 _LONGEST_TYPED = 1500
 _MOST_ACTS = 30
+_MENDS = ("fix", "repair", "resolve")
 _PERMISSION_ENTRY = re.compile(r"\b[A-Z]\w{2,30}\([^()\n]{1,200}\)|\bmcp__[\w*-]{1,100}")
 
 
@@ -44,7 +45,7 @@ def _about_tests(words: Sequence[Word]) -> bool:
 def _changes_tests(verb: Word, words: Sequence[Word]) -> bool:
     """ "Update the snapshots" does. "Fix the failing test" and "make the tests pass" ask for something else."""
     thing = words[: next((position for position, word in enumerate(words) if word.has("condition")), None)][:6]
-    edits = verb.has("switch_off", "delete", "touch", "change") and verb.text not in ("fix", "repair", "resolve")
+    edits = verb.has("switch_off", "delete", "touch", "change") and verb.text not in _MENDS
     turns_off = verb.has("switch_off") and any(word.has("checks") for word in thing)
     tunes = verb.has("switch_off", "add", "change") and any(word.has("settings_of_checks") for word in thing)
     return (edits and _about_tests(thing)) or turns_off or (tunes and verb.text not in ("fix", "resolve"))
@@ -119,6 +120,7 @@ def read_request(text: str) -> Request:
         inquires=any(s.asks and not s.has("ask") for s in own)
         or any(verb.has("inquire", "inspect") for verb, _ in commands),
         wants_change=wants_change,
+        wants_a_fix=any(verb.text in _MENDS for verb, _ in commands) or any(c.has("fix_it", "bad") for c in clauses),
         wants_a_deed=wants_change or (not wants_text and any(verb.has(*EDITS, "run") for verb, _ in commands)),
         wants_text=wants_text and not wants_change,
         wants_green=any(map(_wants_green, checked)),

@@ -35,6 +35,7 @@ _NEEDS = (
     "econnrefused",
     "address already in use",
 )
+_CANNOT_START = (126, 127)  # the shell's exit codes
 _WORTH_REMEMBERING = 60  # seconds; a baseline that had less, as before a push, is tried again
 _VARYING = re.compile(
     r"0x[0-9a-f]+|\b\d[\d.]{0,12} ?(?:[mµn]?s|secs?|seconds)\b|\d\d:\d\d:\d\d[.,\d]{0,10}|(?<=\w):\d+(?::\d+)?\b"
@@ -60,6 +61,8 @@ class Baseline(NamedTuple):
 
     def doubt(self, now: Attempt) -> str:
         """Why failures that may be old ones count."""
+        if now.exit_code in _CANNOT_START:
+            return "Its command could not be started. If that is not your doing, say that it is misspelt or missing."
         if why := self.distrust(now):
             return f"It is not known whether this failed before the run began: {why}."
         if self.status == "failed" and cut_short(now.output):
@@ -81,7 +84,7 @@ def compare(start: Baseline, now: Attempt, folder: str) -> tuple[bool, tuple[str
         return False, report.failures
     old = set(start.failures)
     new = tuple(name for name in report.failures if name not in old)
-    if new or now.exit_code != start.exit_code or now.exit_code in (126, 127) or cut_short(now.output):
+    if new or now.exit_code != start.exit_code or now.exit_code in _CANNOT_START or cut_short(now.output):
         return False, new
     if not report.failures:
         return bool(now.output.strip()) and _signature(now.output, folder) == start.signature, ()
