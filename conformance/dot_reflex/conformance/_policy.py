@@ -1,5 +1,6 @@
 """A user's own scenarios, played against their own supervisor. No model is asked, and no tool or check is run."""
 
+import logging
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from .._host._settings import laid_over
 from .._host._settings._files import MAX_BYTES, bytes_of, text_of
 from .._model._text import one_line
 from .._model._vocabulary import OutcomeStatus
+from .._policy._rulebook import UNEVALUATED
 from .._stores._memory import MemoryStore
 from ._scenario import Answer, Expected, ProviderError, Scenario, ScriptedCall, UserTurn, calls_of
 
@@ -114,6 +116,11 @@ class _Play:
         if runs != call.runs:
             yield "it ran, and must not" if runs else f"it did not run. {last.rationale}"
         yield from _differences(call.on_call, first)
+        if UNEVALUATED in first.rationale and not call.on_call.says:  # a misspelt argument would pass unseen
+            cause = first.rationale.partition(UNEVALUATED)[2].strip()
+            logging.getLogger("dot_reflex").warning(
+                "%s: a rule on %s could not be evaluated: %s", *map(one_line, (self._scenario.name, call.tool, cause))
+            )
         if runs:
             failure = call.raises and ("timeout" if call.raises.startswith("TimeoutError") else "error")
             result = ToolResult(id, call.raises or call.returns, status=failure or None)  # type: ignore[arg-type]

@@ -69,6 +69,14 @@ def test_scenarios_run_against_a_supervisor_in_python(cli, tmp_path, encoding):
     assert len(ElementTree.parse(tmp_path / "r.xml").findall(".//testcase")) == 2
 
 
+@pytest.mark.parametrize(("when", "warns"), [("args.amout > 100", True), ("args.amount > 100", False)])
+def test_a_rule_that_holds_only_for_a_misspelt_argument_draws_a_warning(tmp_path, caplog, when, warns):
+    file = tmp_path / "large.yaml"
+    file.write_text("scenarios: [{name: large, steps: [{call: issue_refund, with: {amount: 500}, runs: false}]}]")
+    assert check_policy(Supervisor(rules=[{"tool": "issue_refund", "when": when}]), file) == {"large": []}
+    assert ("could not be evaluated: args.amout is missing" in caplog.text) == warns
+
+
 def test_a_test_touches_neither_the_store_nor_the_approvers_nor_the_checks(tmp_path):
     store, told = MemoryStore(), []
     own = {"store": store, "ask": told.append, "on_question": told.append, "checks": [lambda *_: told.append(1)]}

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from decider_servers import decision, http, in_thread, scripted
+from decider_servers import decision, http, in_thread, scripted, serve
 from dot_reflex import Supervisor
 from dot_reflex.server import _live_runs, create_app
 
@@ -136,3 +136,10 @@ def test_trust_needs_the_token_or_the_servers_own_setting(tmp_path, token, setti
         receipt["body"] for receipt in Supervisor(settings=False).resume(run).receipts() if receipt["kind"] == "event"
     ]
     assert [event.get("trusted") for event in events] == [recorded, recorded]
+
+
+def test_a_server_says_that_it_does_not_use_the_settings_in_its_folder(tmp_path, capfd):
+    (tmp_path / "reflex.toml").write_text('[deny]\ntools = ["issue_refund"]\n')
+    for arguments, says in (((), True), (("--settings", "reflex.toml"), False)):
+        with serve(*arguments, cwd=tmp_path):
+            assert ("reflex.toml is not used" in capfd.readouterr().err) == says

@@ -62,6 +62,8 @@ def test_erasing_needs_a_yes_and_leaves_no_text_in_the_file(shared, capsys, tmp_
     assert "--label" in command(capsys, *erase, "--yes")[2]
     assert "would erase 1 run " in command(capsys, *erase, "--label", "tenant=acme")[2]
     assert command(capsys, *erase, "--label", "tenant=acme", "--yes")[1].startswith("Erased 1 run,")
+    for words in (("erase", "--yes"), ("export", "--format", "receipts")):
+        assert "No such run is in" in command(capsys, "receipts", *words, "--label", "tenant=acme")[2]
     left = b"".join(file.read_bytes() for file in tmp_path.glob("shared.sqlite3*"))
     assert b"PRIVATE-acme" not in left and b"PRIVATE-globex" in left
 

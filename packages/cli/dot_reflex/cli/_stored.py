@@ -51,13 +51,13 @@ def _address_in_settings() -> str | None:
     return load_settings(None, {}).store if file and "store" in file.values else None
 
 
-def resolve(prefix: str, names: Collection[str], noun: str, listing: str) -> str:
+def resolve(prefix: str, names: Collection[str], noun: str, listing: str, hint: str = "") -> str:
     """The one name that is `prefix` or starts with it. `listing` is the command that shows them all."""
     if prefix in names:
         return prefix
     found = sorted(name for name in names if prefix and name.startswith(prefix))
     if not found:
-        raise InputError(f"there is no {noun} {quoted(prefix, 80)}; see `dot-reflex {listing}`")
+        raise InputError(f"there is no {noun} {quoted(prefix, 80)}; see `dot-reflex {listing}`{hint}")
     if len(found) > 1:
         examples = ", ".join(one_line(name, 80) for name in found[:3])
         raise InputError(f"{quoted(prefix, 80)} fits {len(found)} {noun}s, such as {examples}; give more of the id")

@@ -10,6 +10,7 @@ from .._model._settings import Settings
 from .._model._text import one_line
 from .._model._verdicts import Outcome, Question
 from ._detached import start_detached
+from ._extras import install_command
 
 Occasion = Literal["paused", "halted", "provider_failed", "unverified", "unenforced"]
 _TITLES: dict[Occasion, str] = {
@@ -65,7 +66,7 @@ def lacks(targets: Iterable[str]) -> Iterator[tuple[str, str]]:
     from importlib.util import find_spec
 
     if not find_spec("apprise"):
-        yield "notify has a URL, but Apprise is not installed", 'run `pip install "dot-reflex[notify]"`'
+        yield "notify has a URL, but Apprise is not installed", f"run `{install_command('notify')}`"
     for url in urls:
         if unset := re.match(r"\$\w+$", url) or re.search(r"\$\{\w+\}", url):
             yield f"notify needs {unset[0]}, which is not set", "export it where the agent is started"

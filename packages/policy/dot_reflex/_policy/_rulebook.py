@@ -14,6 +14,7 @@ from ._values import digest, plain
 
 _MOST_OPEN = 250  # more than a run keeps pending
 _MOST_DIGESTS = 500
+UNEVALUATED = "The rule applies because it could not be evaluated:"
 _PAST_IS_LOST = "A rule covers this call, and the record of this conversation that it needs cannot be found."
 _ONLY_REDACTED = "the call was held before this rule was there, so make it again"
 
@@ -112,7 +113,7 @@ class Rulebook(Stateful):
             is_covered = True
             made = sum(count for tool, count in self.made.items() if is_named(tool, rule.tool))
             if breach := rule.breach(made - self.exempt.get(rule.name, 0), self._has_prerequisite(rule, facts)):
-                doubt = "" if matches is True else f"The rule applies because it could not be evaluated: {matches}."
+                doubt = "" if matches is True else f"{UNEVALUATED} {matches}."
                 breaches[rule.then].append(" ".join(filter(None, (breach, doubt, rule.message))))
         denials = [_PAST_IS_LOST] if is_covered and terms.past_is_lost else breaches["deny"]
         return Ruling(" ".join(denials), " ".join(breaches["ask"]), is_covered, facts)

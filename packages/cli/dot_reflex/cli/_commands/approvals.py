@@ -60,7 +60,8 @@ def _answer(given: str, address: str | None, by: str | None, reason: str | None,
     questions = {question.id: question for store in stores for question in store.pending()}
     # The id of a closed question must never be taken for the start of an open one.
     is_closed = any(store.answer_to(given) is not None for store in stores)
-    name = given if is_closed else resolve(given, questions, "open question", "pending")
+    hint = "" if address else ", or name its store with --store"
+    name = given if is_closed else resolve(given, questions, "open question", "pending", hint)
     store = next((store for store in stores if store.read_question(storable(name))), stores[0])
     if not supervisor_with(Settings(), store).answer(name, approved, by=by, reason=reason):
         fate = "was already approved" if store.answer_to(name) else "was already denied, or has expired"

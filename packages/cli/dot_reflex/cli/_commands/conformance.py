@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from ..._host._extras import install_command
 from ..._model._errors import InputError
 from ...conformance._driver import find_driver
 
@@ -30,7 +31,7 @@ def conformance(
 ) -> None:
     """Run the golden scenarios through an adapter's real framework, against a scripted model."""
     if find_spec("pytest") is None:
-        raise InputError('this command needs: pip install "dot-reflex[conformance]"')
+        raise InputError(f"this command needs: {install_command('conformance')}")
     sys.path.append(os.getcwd())  # where a user's own driver is, as it is for `python -m pytest` below
     find_driver(adapter)
     with tempfile.TemporaryDirectory() as folder:

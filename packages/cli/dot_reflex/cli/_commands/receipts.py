@@ -134,7 +134,7 @@ def _decision_lines(body: Receipt) -> Iterable[str]:
 
 def _outcome_lines(body: Receipt) -> Iterable[str]:
     yield f"outcome {body.get('status')}: {body.get('reason') or ''}".rstrip(": ")
-    yield from (f"- wrote: {write}" for write in body.get("writes") or ())
+    yield from (f"- {write}" for write in body.get("writes") or ())
 
 
 def _note_lines(body: Receipt) -> Iterable[str]:
@@ -185,6 +185,8 @@ def export(
         if len(runs) > 1:
             raise InputError("an event log holds one run: name one, or use --format receipts")
     names = [_run_id(store, run, labels) for run in runs] if runs else [run.id for run in store.runs(labels)[::-1]]
+    if not names:
+        _say_none_found(store)
     lines = (f"{json.dumps(row)}\n" for name in names for row in _exported(name, store.receipts(name), format))
     first = next(lines, "")  # a refusal comes before the file is touched
     if output in (None, "-"):
@@ -195,6 +197,10 @@ def export(
     with open(output, "w", encoding="ascii", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
         file.write(first)
         file.writelines(lines)
+
+
+def _say_none_found(store: Store) -> None:
+    print(f"No such run is in {store}. For another store, give --store.", file=sys.stderr)
 
 
 def _exported(name: str, records: list[dict[str, Any]], format: Format) -> Iterable[Mapping[str, Any]]:
@@ -251,7 +257,9 @@ def erase(
         raise InputError("say whose runs to erase, as in --label tenant=acme")
     if not yes:
         raise InputError(f"that would erase {counted(len(store.find_runs(labels)), 'run')} from {store}; add --yes")
-    _print_dropped("Erased", store.erase(labels), as_json)
+    _print_dropped("Erased", dropped := store.erase(labels), as_json)
+    if not dropped:
+        _say_none_found(store)
 
 
 @receipts.command()

@@ -3,18 +3,21 @@
 import os
 import secrets
 import socket
+import sys
+from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..._host._settings._files import read_file
+from ..._host._settings._files import find_file, read_file
 from ..._model._errors import InputError, ReflexError
 from ...client._factory import TOKEN_VARIABLE
 from ...server._service import BODY_MEGABYTES, CONCURRENCY, QUEUE, create_app
 from .._deciders import SPEC_HELP, from_spec
 from .._sockets import bind, listen
+from .._stored import visible
 
 if TYPE_CHECKING:
     import uvicorn
@@ -45,6 +48,8 @@ def serve(
     """Serve decisions, and supervise runs, over HTTP."""
     if not all(map(find_spec, ("fastapi", "prometheus_client", "uvicorn"))):
         raise ReflexError('serve needs the "server" extra; install it')
+    if settings is None and (unused := _settings_here()):
+        print(f"dot-reflex: {visible(unused)} is not used, nor its rules; name it with --settings", file=sys.stderr)
     if workers > 1:
         store = store or (read_file(settings).values.get("store") if settings else None) or "sqlite"
         if store == "memory":
@@ -63,6 +68,12 @@ def serve(
         server = make()
         _announce(listener, page_token)
         return server.run([listener])
+
+
+def _settings_here() -> str | None:
+    with suppress(InputError, OSError):
+        return file.path if (file := find_file(os.getcwd())) else None
+    return None
 
 
 def _server(decider: str | None, **options: Any) -> "uvicorn.Server":

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from ..._host._extras import install_command
 from ..._model._errors import InputError
 from .._context import TOO_LARGE, Project, counted
 from ._finding import Finding
@@ -28,4 +29,4 @@ def context_findings(folder: Path) -> Iterator[Finding]:
     if catalog.cut_short:
         yield Finding(*TOO_LARGE.split("; "))
     if project.options.router == "embeddings" and not all(map(find_spec, ("onnxruntime", "tokenizers"))):
-        yield Finding("the embeddings router is not installed", 'run `pip install "dot-reflex[embeddings]"`')
+        yield Finding("the embeddings router is not installed", f"run `{install_command('embeddings')}`")

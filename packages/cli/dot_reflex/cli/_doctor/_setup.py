@@ -15,10 +15,12 @@ from ..._flow._drivers import users
 from ..._hooks._installing._command import words_of
 from ..._hooks._settings import find_settings
 from ..._host._driving import drive
+from ..._host._extras import install_command
 from ..._host._mounts import network_file_system
 from ..._host._settings import load_settings
 from ..._model._contracts import check_decision
 from ..._model._errors import InputError, ReflexError
+from ..._pages._wording import counted
 from ..._stores._database import network_advice
 from ..._stores._opening import open_store
 from ..._stores._sqlite import SqliteStore
@@ -43,9 +45,8 @@ def settings_findings(folder: Path) -> Iterator[Finding]:
         fix = "read the file, then run `dot-reflex trust`" if "not trusted" in fault else "correct the file"
         yield Finding(fault.removesuffix(" Run `dot-reflex trust`."), fix)
         return
-    yield Finding(
-        f"{settings.source or 'no file, so the defaults'}; mode {settings.mode}, {len(settings.checks)} checks"
-    )
+    checks = counted(len(settings.checks), "check")
+    yield Finding(f"{settings.source or 'no file, so the defaults'}; mode {settings.mode}, {checks}")
     for check in settings.checks:
         command, part = (check, ".") if isinstance(check, str) else (check["command"], check["folder"])
         program = next(iter(words_of(command)), "")
@@ -86,7 +87,7 @@ def store_findings(folder: Path) -> Iterator[Finding]:
     try:
         if os.path.exists(store.path):
             store.check_writable()
-        yield Finding(f"{store.path}, {len(store.runs())} runs")
+        yield Finding(f"{store.path}, {counted(len(store.runs()), 'run')}")
     except ReflexError as error:
         problem, _, fix = str(error).partition("; ")
         yield Finding(problem, fix or "end the process that holds it, or move the file's folder aside")
@@ -127,7 +128,7 @@ def framework_findings(folder: Path) -> Iterator[Finding]:
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
         if done.returncode:
             why = "".join(done.stderr.strip().splitlines()[-1:])
-            yield Finding(f"{extras[extra]} does not load: {why}", f'run `pip install -U "dot-reflex[{extra}]"`')
+            yield Finding(f"{extras[extra]} does not load: {why}", f"run `{install_command(extra)}`")
         else:
             yield Finding(f"{extras[extra]} loads; the adapter is tested with {support_of(name).tested}")
     if not found:
