@@ -1,6 +1,7 @@
 """The real Claude Code."""
 
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -47,6 +48,7 @@ def test_it_is_blocked_steered_and_sent_back(box):
     assert [result.get("exit_code") for result in box.events("tool_result")] == [None, 1, 1, 1, None]
     assert box.recorded("outcome")[-1]["status"] == "unverified"
     assert "verify (block)" in box.run("dot-reflex", "why").stdout
+    assert os.listdir(Path(os.environ["DOT_REFLEX_HOME"], "resident")) == []  # each has left with the session
 
 
 def test_the_users_checks_decide_and_good_work_hears_nothing(box):

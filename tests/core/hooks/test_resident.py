@@ -21,8 +21,8 @@ import dot_reflex
 from decider_servers import decision, http, scripted
 from dot_reflex._hooks._installing._command import hook_words
 from dot_reflex._hooks._resident._client import Resident
-from dot_reflex._hooks._resident._requests import answer
 from dot_reflex._stores._sqlite import SqliteStore
+from stored import command
 
 # Loaded by every Python that the test starts. In a worker it reads an order for each connection: at the step with
 # that number or name, send itself that signal, or wait for a file. A step is the start or end of a function.
@@ -259,7 +259,7 @@ def test_each_event_has_its_own_hooks_folder(agent, project, monkeypatch):
 
 def through_the_socket(agent, data):
     command = ["dot-reflex", "hook", "claude-code"]
-    return Resident(30).ask(["event", os.urandom(4).hex(), *command], data)
+    return Resident(30).ask(["event", os.urandom(4).hex(), str(os.getpid()), *command], data)
 
 
 def test_the_socket_takes_no_prompt_answer_approval_or_check(agent, project):
@@ -320,11 +320,45 @@ def test_it_leaves_when_idle(agent, meddle, monkeypatch, state_home):
     assert os.listdir(state_home / "resident") == []
 
 
-def test_it_leaves_with_the_session(agent):
+def test_all_of_a_sessions_leave_with_it_whatever_environment_each_hook_had(agent, monkeypatch):
     begin(agent)
-    assert len(agent.residents()) == 1
+    monkeypatch.setenv("DIFFERS", "in a call")
+    agent.passes("ls")
+    wait_until(lambda: len(agent.residents()) == 2)
+    monkeypatch.setenv("DIFFERS", "at the end")
     agent.send("SessionEnd")
     wait_until(lambda: not agent.residents())
+
+
+def test_it_leaves_at_uninstall(agent, project, capsys, monkeypatch):
+    monkeypatch.chdir(project)
+    assert command(capsys, "install", "claude-code")[0] == 0
+    begin(agent)
+    assert command(capsys, "uninstall", "claude-code")[0] == 0
+    wait_until(lambda: not agent.residents())
+
+
+def test_a_session_that_stopped_in_mid_turn_does_not_block_the_next_ones_rollback(agent, project):
+    def write(name, text):
+        call = {"tool_name": "Write", "tool_input": {"file_path": str(project / name)}, "tool_use_id": text}
+        agent.send("PreToolUse", **call)
+        (project / name).write_text(text)
+        agent.send("PostToolUse", **call, tool_response={})
+
+    agent.common["permission_mode"] = "bypassPermissions"
+    begin(agent, "workspace = '.'\ncheckpoints.roll_back_unattended = true\n")
+    write("other.py", "z = 1")
+    assert not judged_alone(agent)
+    agent.common["session_id"] = "second"
+    agent.prompt()
+    write("total.py", "x = 1")
+    agent.passes("pytest -q", "12 passed in 0.40s")
+    for attempt in range(3):
+        write("total.py", f"y = {attempt}")
+        agent.before("pytest -q")
+        failure = "Exit code 1\nFAILED tests/test_a.py::test_total\n1 failed, 11 passed in 0.40s"
+        agent.send("PostToolUseFailure", **agent.call, error=failure)
+    assert (project / "total.py").read_text() == "x = 1"
 
 
 @pytest.fixture
@@ -424,27 +458,6 @@ def test_a_stuck_worker_ends_though_its_hook_was_killed(agent, meddle, project):
         assert (agent.passes("ls"), len(agent.events("tool_result"))) == ({}, 1)  # it needs the session's lock
     finally:
         os.killpg(pool, signal.SIGKILL)
-
-
-def test_the_embedding_model_is_loaded_once_but_tried_again_after_a_fault(agent, project, monkeypatch):
-    loads = []
-
-    class Embedder:
-        def __init__(self, model):
-            loads.append(model)
-            if len(loads) == 1:
-                raise OSError("offline")
-
-        def similarities(self, prompt, entries):
-            return [[0.0] * len(entry) for entry in entries]
-
-    monkeypatch.setitem(sys.modules, "dot_reflex.context._embeddings", SimpleNamespace(Embedder=Embedder))
-    agent.settings(f"context = {{ router = 'embeddings', embedding_model = '{project.parent.name}' }}")
-    (project / "docs").mkdir()
-    (project / "docs" / "billing.md").write_text("# Billing\n\nRead this before you change an invoice.\n")
-    for _ in range(4):
-        answer(["point", str(project)], json.dumps(["Change the invoice for billing.", [], []]).encode())
-    assert len(loads) == 2
 
 
 def test_many_first_hooks_leave_one_resident_process_and_lose_nothing(agent, project):

@@ -40,7 +40,7 @@ def _answer(arguments: list[str], output: int) -> None:
     data = _input()
     resident = find_resident(seconds / 3)
     delivery = os.urandom(6).hex()  # by which the event is found on record, if the reply is lost
-    if resident and (line := resident.ask(["event", delivery, *sys.argv], data)):
+    if resident and (line := resident.ask(["event", delivery, str(os.getpid()), *sys.argv], data)):
         replier.send_line(line)
 
     from .._hooks._answering import Exchange, read_options

@@ -1,5 +1,6 @@
 """The router that adds meaning to the lexical score, with local embeddings."""
 
+import os
 import re
 from math import log, log1p
 
@@ -45,7 +46,7 @@ class Blend:
             try:
                 from ._embeddings import loaded
 
-                self._embedder = loaded(self._model)
+                self._embedder = loaded(os.path.abspath(self._model) if os.path.isdir(self._model) else self._model)
             except ImportError as error:
                 self._fault = f"embeddings need {error.name}: install dot-reflex[embeddings]"
             except Exception as error:  # the hub, the tokenizer and the runtime each have their own kinds

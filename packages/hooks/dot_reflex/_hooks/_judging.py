@@ -8,6 +8,7 @@ from functools import partial
 from .._deciding._messages import PREFIX
 from .._model._errors import ReflexError
 from .._model._events import Approval, Completion, ContextRestored, ModelError
+from .._model._state import push
 from .._model._text import clip
 from .._model._verdicts import Verdict
 from .._stores._database import close_all
@@ -23,6 +24,7 @@ from ._results import close_unreported, look_up_open_calls, on_jobs, on_result
 from ._session import Launch, Parts, Session, run_id
 
 _LOCK_SECONDS = 15
+_MOST_RESIDENTS = 8
 _LONGEST_LOG = 2**19
 _LONGEST_MESSAGE = 8000  # above this the programs cut context, or move it to a file
 _NEEDS_A_PAST = ("resume", "compact", "turn_end", "end", "leftovers")
@@ -52,11 +54,14 @@ def judge(hook: Hook, launch: Launch) -> Reply:
 def _see_to_the_resident(session: Session, hook: Hook) -> None:
     resident, is_wanted = session.launch.resident, session.control.settings.resident
     if resident and (hook.kind == "end" or (hook.kind == "prompt" and not is_wanted)):
-        resident.dismiss()
-    elif resident and is_wanted and not resident.is_listening:
-        from ._resident._starting import start
+        resident.dismiss(*session.notes.residents)
+    elif resident and is_wanted:
+        if resident.name not in session.notes.residents:
+            push(session.notes.residents, resident.name, _MOST_RESIDENTS)
+        if not resident.is_listening:
+            from ._resident._starting import start
 
-        start(resident)
+            start(resident)
 
 
 def _save(session: Session) -> None:

@@ -1,7 +1,6 @@
 """The decider, the docs router and whom to notify, made only when an event needs them."""
 
 import json
-import os
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,9 +10,7 @@ from .._model._settings import Settings
 from ._resident._client import Resident
 
 if TYPE_CHECKING:
-    from ..context._options import Options
     from ..context._project_guide import ProjectGuide
-    from ..context._router import Router
 
 
 def _settings_in(root: str) -> Settings:
@@ -69,16 +66,9 @@ class ConfiguredGuide:
         return guide.point_after(activity, already) if guide else None
 
     def _guide(self) -> "ProjectGuide | None":
-        from ..context._options import read_options
-        from ..context._project_guide import ProjectGuide
+        from ..context._factory import from_settings
 
         settings = self._settings
         if settings.context is None:
             return None
-        root, options = os.path.abspath(settings.workspace or self._root), read_options(settings.context)
-        return ProjectGuide(root, self._router(options), options, settings.redact)
-
-    def _router(self, options: "Options") -> "Router":
-        from ..context._factory import make_router
-
-        return make_router(options, redact=self._settings.redact)
+        return from_settings(settings.context, settings.workspace or self._root, redact=settings.redact)

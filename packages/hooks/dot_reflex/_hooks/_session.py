@@ -74,6 +74,7 @@ class Notes(Stateful):
         self.sent_back = False  # since the user last spoke; the run also opens a turn when the agent goes on by itself
         self.queued = ""  # for the next event whose reply reaches the model
         self.last: list[str] = []  # the last payload, and the installation that it came through
+        self.residents: list[str] = []  # by name; a program may give its hooks several environments
         self.replies: dict[str, list[Any]] = {}  # of the resident process, by delivery, should one not arrive
 
 

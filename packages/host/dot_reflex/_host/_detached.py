@@ -1,7 +1,8 @@
 """Work that must neither keep a run waiting nor end with it."""
 
 import json
-import sys
+
+from ._process import PYTHON
 
 
 def start_detached(module: str, task: object) -> None:
@@ -11,7 +12,7 @@ def start_detached(module: str, task: object) -> None:
 
     # It shares no pipe with this process, or a coding CLI would wait for it as part of the hook.
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", f"{__package__}.{module}"],
+        [*PYTHON, "-m", f"{__package__}.{module}"],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from .._host._process import run_owner
 from .._model._errors import WorkspaceError
 from .._model._settings import Checkpoints
 from .._model._state import remember
@@ -28,7 +29,7 @@ def session(root: str, run: str, limits: Checkpoints) -> Iterator["Session"]:
     with shelf.locked():
         recover(shelf)
         state = shelf.load(run) or RunState(run, Place(root), started=time.time())
-        state.active, state.process, state.released = time.time(), os.getpid(), False
+        state.active, state.process, state.released = time.time(), run_owner(), False
         yield Session(shelf, state, limits)
         shelf.save(state)
 

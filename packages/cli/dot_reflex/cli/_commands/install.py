@@ -10,6 +10,7 @@ import typer
 from ..._hooks._installing._json_files import Change
 from ..._hooks._installing._own_settings import settings_removal
 from ..._hooks._installing._programs import installing, program_meant, uninstalling
+from ..._hooks._resident._starting import dismiss_all
 from ..._host._settings import trust_file
 from ..._host._settings._last_good import keep_as_good
 from ..._model._errors import InputError
@@ -76,6 +77,8 @@ def uninstall(name: Name, user: User = False, dry_run: DryRun = False, local: Lo
     for change in changes if not dry_run else ():
         with suppress(OSError):  # it holds other files
             change.path.parent.rmdir()
+    if changes and not dry_run:
+        dismiss_all()
     if changes and not (user or dry_run or _has_hooks(Path.cwd())):
         for change in settings_removal(Path.cwd()):
             _carry_out([change], dry_run, "")

@@ -12,6 +12,7 @@ from _blake2 import blake2s
 from _socket import SHUT_WR, socket
 
 from ..._host._folders import state_folder
+from ..._host._process import PYTHON
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +22,9 @@ BEAT, ANSWER = b".", b"="
 # These differ between the hooks of one session, and nothing that the resident process does depends on them.
 PASSING = (
     *("_", "PWD", "OLDPWD", "SHLVL", "TRACEPARENT", "TRACESTATE"),
-    *("CLAUDE_ENV_FILE", "OPENHANDS_EVENT_TYPE", "OPENHANDS_TOOL_NAME"),
+    *("CLAUDE_ENV_FILE", "CLAUDE_EFFORT", "OPENHANDS_EVENT_TYPE", "OPENHANDS_TOOL_NAME"),
 )
-# pipx starts the command with -E, so that a project's PYTHONPATH cannot put its own code in ours.
-PYTHON = (sys.executable, *["-E"] * sys.flags.ignore_environment, *["-s"] * sys.flags.no_user_site)
-_PROTOCOL = 1
+_PROTOCOL = 2
 _LONGEST_SILENCE = 2.0
 _LARGEST_BODY = 2**20  # a larger one gains little, and can keep a worker silent until it is taken for hung
 
@@ -86,13 +85,14 @@ class Resident:
         finally:
             os.chdir(here)
 
-    def dismiss(self) -> None:
-        """It leaves when it finds that its socket has gone."""
+    def dismiss(self, *others: str) -> None:
+        """This one, and those with these names. Each leaves when it finds that its socket has gone."""
+        from contextlib import suppress
+
         self.is_listening = False
-        try:  # noqa: SIM105 (contextlib is slow to import)
-            os.remove(self.path)
-        except OSError:
-            pass
+        for name in (self.name, *others):
+            with suppress(OSError):
+                os.remove(os.path.join(self.folder, os.path.basename(name)))
 
     def _received(self, connection: socket) -> bytes:
         parts, deadline = [], time.monotonic() + self._seconds

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from ..._host._process import work_for
 from ..._model._state import remember
 from ...adapters._hook_protocol.model import Hook, Reply
 from .._answering import Exchange, read_options
@@ -25,15 +26,13 @@ _MOST_REPLIES = 32  # a hook looks for its own after the others that were waitin
 
 def answer(fields: list[str], body: bytes) -> object:
     match fields:
-        case ["event", delivery, *command]:
+        case ["event", delivery, process, *command]:
+            work_for(int(process))
             sys.argv = command
             return Exchange(body, read_options(command[2:]), delivery).judged(_judge)
-        case ["point", root]:
-            from ._kept_model import GuideWithKeptModel
-
-            if (guide := GuideWithKeptModel(root)).loads_a_model():
-                text, history, already = json.loads(body)
-                return guide.point(text, [(role, said) for role, said in history], frozenset(already))
+        case ["point", root] if (guide := ConfiguredGuide(root)).loads_a_model():
+            text, history, already = json.loads(body)
+            return guide.point(text, [(role, said) for role, said in history], frozenset(already))
     raise HandBack
 
 

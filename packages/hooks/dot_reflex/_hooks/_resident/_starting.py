@@ -1,4 +1,4 @@
-"""Starting the resident process."""
+"""Starting the resident process, and ending them all."""
 
 import os
 import subprocess
@@ -6,7 +6,8 @@ from _socket import AF_UNIX, SOCK_DGRAM, socket
 from contextlib import closing, suppress
 
 from ..._host._folders import private_folder
-from ._client import PASSING, PYTHON, Resident
+from ..._host._process import PYTHON
+from ._client import PASSING, Resident, find_resident
 
 _MOST_RESIDENTS = 16
 
@@ -22,7 +23,7 @@ def start(resident: Resident) -> None:
         listener.listen(128)
         # It shares no pipe with the hook, or a coding CLI would wait for it.
         subprocess.Popen(
-            [*PYTHON, "-P", "-m", __package__, resident.path, str(os.stat(resident.path).st_ino)],
+            [*PYTHON, "-m", __package__, resident.path, str(os.stat(resident.path).st_ino)],
             env={name: value for name, value in os.environ.items() if name not in PASSING},
             stdin=listener.fileno(),
             stdout=subprocess.DEVNULL,
@@ -30,6 +31,13 @@ def start(resident: Resident) -> None:
             start_new_session=True,
         )
         resident.is_listening = True
+
+
+def dismiss_all() -> None:
+    """A session that goes on starts its own again."""
+    with suppress(OSError):
+        if resident := find_resident(0):
+            resident.dismiss(*os.listdir(resident.folder))
 
 
 def _is_kept(resident: Resident, name: str) -> bool:
