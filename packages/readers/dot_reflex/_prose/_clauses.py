@@ -25,13 +25,21 @@ _ENDINGS = frozenset(".!?。！？¿¡…|")
 _BEGINS_A_CLAUSE = ("negation", "me", "you", "do", "base", "past", "lead", "avoid", "keep", "count", "consult")
 
 
+def _any_has(words: Sequence[Word], tags: tuple[str, ...]) -> bool:
+    """Most of reading is this question, and a generator would take twice as long."""
+    for word in words:  # noqa: SIM110
+        if not word.tags.isdisjoint(tags):
+            return True
+    return False
+
+
 class Clause(NamedTuple):
     words: Sequence[Word]
     sentence: "Sentence"
     opener: str  # the comma or conjunction before it
 
     def has(self, *tags: str) -> bool:
-        return any(word.has(*tags) for word in self.words)
+        return _any_has(self.words, tags)
 
 
 class Sentence(NamedTuple):
@@ -43,7 +51,7 @@ class Sentence(NamedTuple):
     is_heading: bool
 
     def has(self, *tags: str) -> bool:
-        return any(word.has(*tags) for word in self.words)
+        return _any_has(self.words, tags)
 
     @property
     def asks(self) -> bool:
