@@ -92,7 +92,7 @@ def test_a_url_without_apprise_is_a_warning_at_the_start(monkeypatch, caplog):
 
 
 def test_a_sender_that_cannot_start_changes_no_verdict(monkeypatch):
-    monkeypatch.setattr("sys.executable", "/no/such/python")
+    monkeypatch.setattr("dot_reflex._host._detached.PYTHON", ("/no/such/python",))
     run = Supervisor(settings=False, ask="pause", notify="true").start("Tidy up.")
     assert run.observe(RISKY).directive == "pause"
     assert any("calling for help failed" in receipt["body"].get("text", "") for receipt in run.receipts())
