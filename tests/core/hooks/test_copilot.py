@@ -68,3 +68,16 @@ def test_background_tests_that_fail_send_the_answer_back(copilot, start, polls):
     assert copilot.events("tool_result")[-1]["exit_code"] == 1
     copilot.prompt(stop(copilot, "The tests pass.")["reason"])
     assert (copilot.events("completion")[0]["text"], copilot.events("message")) == ("The tests pass.", [])
+
+
+def test_an_answer_that_is_not_yet_in_the_log_is_waited_for(copilot, monkeypatch):
+    def row(kind, second, **data):
+        return json.dumps({"type": kind, "timestamp": f"2026-01-05T10:00:0{second}.000Z", "data": data}) + "\n"
+
+    transcript = copilot.project.parent / "events.jsonl"
+    earlier = row("assistant.message", 1, content="Done.") + row("hook.start", 2)
+    transcript.write_text(earlier)
+    later = row("assistant.message", 4, content="It is untested.") + row("hook.start", 5)
+    monkeypatch.setattr("time.sleep", lambda _: transcript.write_text(earlier + later))
+    copilot.send("Stop", transcript_path=str(transcript), timestamp="2026-01-05T10:00:05.000Z")
+    assert copilot.events("completion")[-1]["text"] == "It is untested."

@@ -4,6 +4,7 @@ Events are installed under Claude Code's names, since only then does a payload n
 """
 
 import re
+import time
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +20,7 @@ EVENT_KEY = "hook_event_name"
 CALL_EVENTS: tuple[str, ...] = ("PreToolUse",)
 UNABLE: tuple[str, ...] = ("switch", "usage", "pause")
 
+_SECONDS_TO_FLUSH = 1.5
 _STATUSES: dict[str, Status] = {"failure": "error", "timeout": "timeout", "denied": "blocked", "rejected": "blocked"}
 # A shell's result closes with a line on how it stands. The shell's number differs in each.
 _ENDED = r"<(?:shellId: (?P<shell>\S+) completed|exited) with exit code (?P<code>-?\d{1,9})>"
@@ -41,7 +43,9 @@ def read(payload: Payload) -> Hook | None:
         return base._replace(results=[(call, result_of(call, payload.get("error"), status="error"))])
     hook = base._replace(kind="compact") if name == "PreCompact" else read_lifecycle(payload, base)
     if hook and hook.kind == "answer" and not hook.text:
-        return hook._replace(text=_last_answer(text_at(payload, "transcript_path")))
+        transcript = text_at(payload, "transcript_path")
+        _wait_until_written(transcript, text_at(payload, "timestamp"))
+        return hook._replace(text=_last_answer(transcript))
     if hook and hook.speaker == "harness":
         return hook._replace(jobs=[_notified(found) for found in re.finditer(_NOTIFIED, hook.text)])
     return hook
@@ -70,6 +74,16 @@ def _with_result(hook: Hook, call: ToolCall, payload: Payload) -> Hook:
 
 def _notified(found: re.Match[str]) -> Job:
     return Job(found["shell"], end=ToolResult("", exit_code=int(found["code"] or 0), unseen=True))
+
+
+def _wait_until_written(transcript: str, moment: str) -> None:
+    """Copilot writes its log in batches, so the answer in it may still be the one before. It logs this hook too."""
+    deadline = time.monotonic() + _SECONDS_TO_FLUSH
+    while time.monotonic() < deadline:
+        newest = text_at(next(rows_with(transcript, "timestamp"), {}), "timestamp")
+        if not newest or newest >= moment:  # both are ISO times in UTC
+            return
+        time.sleep(0.02)
 
 
 def _last_answer(transcript: str) -> str:
